@@ -1,0 +1,75 @@
+//! Classical canonical correlation analysis.
+
+use crate::linalg::complete;
+use crate::{
+    Basis, Estimator, Model, Needs, Options, Pairs, Problem, Result, Schema, Solution, Training,
+};
+use faer::Mat;
+
+/// Hotelling's canonical correlation analysis of two sets.
+///
+/// With `Sxx`, `Syy` and `Sxy` the covariances, it decomposes `Sxx^(-1/2)·Sxy·Syy^(-1/2) = U·D·Vᵀ`.
+/// `D` holds the correlations in descending order, and the weights are `Sxx^(-1/2)·U` and
+/// `Syy^(-1/2)·V`. Its settings are the methods of [`Estimator`].
+#[derive(Debug, Clone, Default)]
+pub struct Cca {
+    options: Options,
+}
+
+impl Cca {
+    /// All components, by the SVD backend.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn pairs(&self, problem: &Problem) -> Result<([Basis; 2], Pairs)> {
+        let (x, y) = (problem.whiten(0, 0.0)?, problem.whiten(1, 0.0)?);
+        problem.check_room([(0, x.size()), (1, y.size())])?;
+        let mut pairs =
+            self.options.solver.leading(problem.cross(&x, &y).as_ref(), x.size().min(y.size()))?;
+        pairs.values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
+        Ok(([x, y], pairs))
+    }
+}
+
+impl Estimator for Cca {
+    fn options(&self) -> &Options {
+        &self.options
+    }
+
+    fn options_mut(&mut self) -> &mut Options {
+        &mut self.options
+    }
+
+    fn needs(&self, schema: &Schema) -> Result<Needs> {
+        schema.require_pair("classical CCA")?;
+        Ok(Needs::default())
+    }
+
+    fn solve(&self, training: &Training) -> Result<Model> {
+        let problem = training.problem()?;
+        let ([x, y], pairs) = self.pairs(&problem)?;
+        let count = training.components(pairs.values.len(), usize::MAX)?;
+        let solution = Solution {
+            method: "classical",
+            criterion: pairs.values[..count].to_vec(),
+            ranks: vec![x.size(), y.size()],
+            notes: x.note().into_iter().chain(y.note()).cloned().collect(),
+            ..Solution::default()
+        };
+        let weights = vec![
+            x.weights(&problem, pairs.left.get(.., ..count)),
+            y.weights(&problem, pairs.right.get(.., ..count)),
+        ];
+        let model = problem.finish(solution, weights)?;
+        // The decomposition is more accurate than the correlation of the scores that it implies.
+        Ok(Model { correlations: model.criterion.clone(), spectrum: Some(pairs.values), ..model })
+    }
+
+    fn fixed_bases(&self, problem: &Problem, _: &Model) -> Result<Option<[Mat<f64>; 2]>> {
+        let ([x, y], pairs) = self.pairs(problem)?;
+        Ok(Some([(x, pairs.left), (y, pairs.right)].map(|(basis, paired)| {
+            basis.weights(problem, complete(paired, basis.size()).as_ref())
+        })))
+    }
+}

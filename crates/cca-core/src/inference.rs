@@ -1,0 +1,190 @@
+//! Standard errors, adjusted correlations and parametric tests of classical CCA.
+//!
+//! They assume independent rows, and that one of the sets is multivariate normal.
+
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
+
+/// The parametric side of a classical model. It uses all correlations, however few were kept.
+/// A value that is undefined is `None`, as are standard errors and p-values for grouped rows.
+#[derive(Debug, Clone, Copy)]
+pub struct Inference<'a> {
+    correlations: &'a [f64],
+    n: f64,
+    p: f64,
+    q: f64,
+    independent_rows: bool,
+}
+
+/// A statistic with its F approximation.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct FTest {
+    /// The statistic.
+    pub value: f64,
+    /// Its F value; infinite where a correlation is 1.
+    pub f: f64,
+    /// Degrees of freedom of the numerator.
+    pub df1: f64,
+    /// Degrees of freedom of the denominator.
+    pub df2: f64,
+    /// The p-value.
+    pub p: Option<f64>,
+}
+
+/// The test that this component's correlation and all later ones are zero.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct SequentialTest {
+    /// Wilks' lambda, with Rao's F.
+    pub wilks: FTest,
+    /// Bartlett's chi-squared, on `wilks.df1` degrees of freedom.
+    pub chi2: f64,
+    /// Its p-value.
+    pub chi2_p: Option<f64>,
+}
+
+/// The four tests that all correlations are zero.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct OverallTests {
+    /// Wilks' lambda.
+    pub wilks: FTest,
+    /// Pillai's trace.
+    pub pillai: FTest,
+    /// The Hotelling-Lawley trace, with McKeon's F where that is defined.
+    pub hotelling_lawley: FTest,
+    /// Roy's largest root. Its F is an upper bound, so its p-value is a lower bound.
+    pub roy: FTest,
+}
+
+/// `1 − r²`, without cancellation near 1.
+fn unexplained(r: f64) -> f64 {
+    (1.0 - r) * (1.0 + r)
+}
+
+impl<'a> Inference<'a> {
+    pub(crate) fn new(
+        correlations: &'a [f64],
+        rows: usize,
+        ranks: [usize; 2],
+        independent_rows: bool,
+    ) -> Self {
+        Self {
+            correlations,
+            n: rows as f64,
+            p: ranks[0] as f64,
+            q: ranks[1] as f64,
+            independent_rows,
+        }
+    }
+
+    /// All canonical correlations.
+    pub fn correlations(&self) -> &'a [f64] {
+        self.correlations
+    }
+
+    /// `r²/(1 − r²)` for each correlation.
+    pub fn eigenvalues(&self) -> Vec<f64> {
+        self.correlations.iter().map(|&r| r * r / unexplained(r)).collect()
+    }
+
+    /// Each eigenvalue's share of their sum.
+    pub fn proportions(&self) -> Vec<f64> {
+        let eigenvalues = self.eigenvalues();
+        let total: f64 = eigenvalues.iter().sum();
+        eigenvalues.iter().map(|value| value / total).collect()
+    }
+
+    /// `(1 − r²)/√(n − 1)`.
+    pub fn std_errors(&self) -> Vec<Option<f64>> {
+        self.correlations
+            .iter()
+            .map(|&r| self.independent_rows.then(|| unexplained(r) / (self.n - 1.0).sqrt()))
+            .collect()
+    }
+
+    /// Lawley's bias-adjusted correlations, as SAS prints them.
+    pub fn adjusted(&self) -> Vec<Option<f64>> {
+        let mut ceiling = f64::INFINITY;
+        let adjust = |(i, &r): (usize, &f64)| {
+            let others = self
+                .correlations
+                .iter()
+                .enumerate()
+                .filter(|(j, _)| *j != i)
+                .map(|(_, other)| other);
+            if r < 1e-12 || others.clone().any(|other| (other - r).abs() < 1e-12) {
+                return None;
+            }
+            let sum: f64 = others.map(|other| other * other / (r * r - other * other)).sum();
+            let bracket = self.p + self.q - 2.0 - r * r + 2.0 * unexplained(r) * sum;
+            let adjusted = r - unexplained(r) / (2.0 * (self.n - 1.0) * r) * bracket;
+            (self.independent_rows && adjusted <= r.min(ceiling)).then(|| {
+                ceiling = adjusted;
+                adjusted
+            })
+        };
+        self.correlations.iter().enumerate().map(adjust).collect()
+    }
+
+    fn tail(
+        &self,
+        distribution: Option<impl ContinuousCDF<f64, f64>>,
+        statistic: f64,
+    ) -> Option<f64> {
+        let distribution = distribution.filter(|_| self.independent_rows && statistic >= 0.0)?;
+        Some(if statistic > 1e290 { 0.0 } else { distribution.sf(statistic) })
+    }
+
+    /// `ratio` is F without its factor `df2/df1`.
+    fn f_test(&self, value: f64, ratio: f64, df1: f64, df2: f64) -> FTest {
+        let f = if df2 > 0.0 { ratio * df2 / df1 } else { f64::NAN };
+        FTest { value, f, df1, df2, p: self.tail(FisherSnedecor::new(df1, df2).ok(), f) }
+    }
+
+    fn sequential_test(&self, earlier: usize) -> SequentialTest {
+        let log_wilks: f64 = self.correlations[earlier..].iter().map(|r| (-r * r).ln_1p()).sum();
+        let (p, q) = (self.p - earlier as f64, self.q - earlier as f64);
+        let t = if p * p + q * q > 5.0 {
+            ((p * p * q * q - 4.0) / (p * p + q * q - 5.0)).sqrt()
+        } else {
+            1.0
+        };
+        let w = self.n - (self.p + self.q + 3.0) / 2.0;
+        let chi2 = -w * log_wilks + 0.0;
+        SequentialTest {
+            wilks: self.f_test(
+                log_wilks.exp(),
+                (-log_wilks / t).exp_m1() + 0.0,
+                p * q,
+                w * t - p * q / 2.0 + 1.0,
+            ),
+            chi2,
+            chi2_p: self.tail(ChiSquared::new(p * q).ok(), chi2),
+        }
+    }
+
+    /// One test for each correlation.
+    pub fn sequential_tests(&self) -> Vec<SequentialTest> {
+        (0..self.correlations.len()).map(|earlier| self.sequential_test(earlier)).collect()
+    }
+
+    /// The four overall tests.
+    pub fn overall_tests(&self) -> OverallTests {
+        let Self { n, p, q, .. } = *self;
+        let (s, h) = (p.min(q), (n - p - q - 2.0) / 2.0);
+        let eigenvalues = self.eigenvalues();
+        let (pillai, trace): (f64, f64) =
+            (self.correlations.iter().map(|r| r * r).sum(), eigenvalues.iter().sum());
+        let hotelling_lawley = if h > 1.0 {
+            let b = (p + 2.0 * h) * (q + 2.0 * h) / (2.0 * (2.0 * h + 1.0) * (h - 1.0));
+            let df2 = 4.0 + (p * q + 2.0) / (b - 1.0);
+            self.f_test(trace, trace * 2.0 * h / (df2 - 2.0), p * q, df2)
+        } else {
+            self.f_test(trace, trace / s, p * q, 2.0 * (s * h + 1.0))
+        };
+        OverallTests {
+            wilks: self.sequential_test(0).wilks,
+            pillai: self.f_test(pillai, pillai / (s - pillai), p * q, s * (2.0 * h + s + 1.0)),
+            hotelling_lawley,
+            roy: self.f_test(eigenvalues[0], eigenvalues[0], p.max(q), n - 1.0 - p.max(q)),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The input of a fit.
+
+use super::{Block, Pick, Schema, View};
+use crate::{Error, Result};
+use faer::{MatMut, prelude::ReborrowMut};
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+/// A number that stands for a group or class label, the same in every batch and process.
+pub fn label_key(label: impl Hash) -> u64 {
+    fnv::FnvBuildHasher::default().hash_one(label)
+}
+
+/// Two or more sets of variables, measured on the same rows, and what goes with each row.
+#[derive(Debug, Clone)]
+pub struct Sets<'a> {
+    pub(crate) schema: Arc<Schema>,
+    /// One for each of the schema's blocks.
+    pub(crate) views: Vec<View<'a>>,
+    pub(crate) weights: Option<Cow<'a, [f64]>>,
+    pub(crate) groups: Option<Cow<'a, [u64]>>,
+    pub(crate) classes: Option<Cow<'a, [u64]>>,
+}
+
+impl<'a> Sets<'a> {
+    /// Two sets, called `x` and `y`.
+    ///
+    /// # Errors
+    /// An empty set, or unequal row counts.
+    pub fn pair(x: impl Into<View<'a>>, y: impl Into<View<'a>>) -> Result<Self> {
+        Self::new([x.into(), y.into()])
+    }
+
+    /// Two or more sets, named as by [`Schema::numbered`].
+    ///
+    /// # Errors
+    /// Fewer than two sets, an empty set, or unequal row counts.
+    pub fn new(sets: impl IntoIterator<Item = impl Into<View<'a>>>) -> Result<Self> {
+        let views: Vec<View> = sets.into_iter().map(Into::into).collect();
+        let widths: Vec<usize> = views.iter().map(|view| view.shape().1).collect();
+        Self::with_schema(Schema::numbered(&widths)?, views)
+    }
+
+    /// Named sets and covariates: one view for each block of the schema.
+    ///
+    /// # Errors
+    /// Views that do not match the schema, or unequal row counts.
+    pub fn with_schema(schema: impl Into<Arc<Schema>>, views: Vec<View<'a>>) -> Result<Self> {
+        let mut schema = schema.into();
+        let widths = views.iter().map(|view| view.shape().1);
+        if !widths.clone().eq(schema.blocks.iter().map(Block::width)) {
+            return Err(Error::Shape(format!(
+                "the data have {:?} columns but {:?} are named",
+                widths.collect::<Vec<_>>(),
+                schema.blocks.iter().map(Block::width).collect::<Vec<_>>()
+            )));
+        }
+        for (index, view) in views.iter().enumerate() {
+            let (rows, width) = view.shape();
+            if rows != views[0].shape().0 {
+                let what = format!("{:?}", schema.blocks[index].name);
+                return Err(Error::UnequalRows { what, rows, expected: views[0].shape().0 });
+            }
+            if matches!(view, View::F32(_)) {
+                Arc::make_mut(&mut schema).blocks[index].single = vec![true; width];
+            }
+        }
+        Ok(Self { schema, views, weights: None, groups: None, classes: None })
+    }
+
+    /// Sets that stand side by side in one matrix, in the schema's order.
+    ///
+    /// # Errors
+    /// A matrix whose width is not the schema's.
+    pub fn side_by_side(schema: impl Into<Arc<Schema>>, all: impl Into<View<'a>>) -> Result<Self> {
+        let (schema, all) = (schema.into(), all.into());
+        if all.shape().1 != schema.width() {
+            return Self::with_schema(schema, vec![all]);
+        }
+        let views =
+            (0..schema.blocks.len()).map(|block| all.columns(schema.columns(block))).collect();
+        Self::with_schema(schema, views)
+    }
+
+    /// Variables to partial out of every set, which makes this partial CCA.
+    ///
+    /// # Errors
+    /// Unequal row counts.
+    pub fn covariates(mut self, covariates: impl Into<View<'a>>) -> Result<Self> {
+        let view = covariates.into();
+        let schema = Schema::new(
+            self.schema.sets().to_vec(),
+            Some(Block::numbered("covariate", view.shape().1)),
+        )?;
+        self.views.truncate(schema.sets);
+        self.views.extend(schema.covariates().map(|_| view));
+        let Self { schema, views, .. } = Self::with_schema(schema, self.views)?;
+        Ok(Self { schema, views, ..self })
+    }
+
+    /// Relative row weights. Rows of weight 0 are left out.
+    ///
+    /// # Errors
+    /// A negative or non-finite weight, or unequal row counts.
+    pub fn weights(self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let weights = weights.into();
+        self.check_rows("the list of weights", weights.len())?;
+        if let Some(row) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight))
+        {
+            return Err(Error::InvalidWeight { row: row + 1, value: weights[row] });
+        }
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Labels of rows that belong together (a subject's visits, a family), and so stay together
+    /// in every resample.
+    ///
+    /// # Errors
+    /// Unequal row counts.
+    pub fn groups(self, labels: impl IntoIterator<Item = impl Hash>) -> Result<Self> {
+        Ok(Self { groups: Some(self.keys("the list of groups", labels)?), ..self })
+    }
+
+    /// Class labels, for the methods that use them. Resamples are stratified by class.
+    ///
+    /// # Errors
+    /// Unequal row counts.
+    pub fn classes(self, labels: impl IntoIterator<Item = impl Hash>) -> Result<Self> {
+        Ok(Self { classes: Some(self.keys("the list of classes", labels)?), ..self })
+    }
+
+    fn keys(
+        &self,
+        what: &str,
+        labels: impl IntoIterator<Item = impl Hash>,
+    ) -> Result<Cow<'a, [u64]>> {
+        let keys: Vec<u64> = labels.into_iter().map(label_key).collect();
+        self.check_rows(what, keys.len())?;
+        Ok(keys.into())
+    }
+
+    fn check_rows(&self, what: &str, rows: usize) -> Result<()> {
+        let expected = self.rows();
+        if rows == expected {
+            Ok(())
+        } else {
+            Err(Error::UnequalRows { what: what.into(), rows, expected })
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.views[0].shape().0
+    }
+
+    /// The names of the sets and their variables.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// The sets' values, then the covariates'.
+    pub fn views(&self) -> &[View<'a>] {
+        &self.views
+    }
+
+    /// The weight of a row: 1 where none were given.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().and_then(|weights| weights.get(row).copied()).unwrap_or(1.0)
+    }
+
+    pub(crate) fn all(&self) -> Pick<'static> {
+        Pick::Run(0, self.rows())
+    }
+
+    pub(crate) fn covariate_view(&self) -> Option<View<'a>> {
+        self.views.get(self.schema.sets).copied()
+    }
+
+    /// The rows of positive weight, unless that is all of them.
+    pub(crate) fn weighted_rows(&self) -> Option<Vec<usize>> {
+        let weights = self.weights.as_ref().filter(|weights| weights.contains(&0.0))?;
+        Some((0..weights.len()).filter(|&row| weights[row] > 0.0).collect())
+    }
+
+    /// The same rows, weights and labels with other values, one view for each block of `schema`.
+    ///
+    /// # Errors
+    /// As for [`Sets::with_schema`].
+    pub fn with_values<'b>(
+        &'b self,
+        schema: Arc<Schema>,
+        views: Vec<View<'b>>,
+    ) -> Result<Sets<'b>> {
+        let sets = Sets::with_schema(schema, views)?;
+        self.check_rows("the new values", sets.rows())?;
+        Ok(Sets {
+            weights: self.weights.as_deref().map(Into::into),
+            groups: self.groups.as_deref().map(Into::into),
+            classes: self.classes.as_deref().map(Into::into),
+            ..sets
+        })
+    }
+
+    /// Writes the picked rows of all blocks, side by side and less `shift`, to `into`.
+    pub(crate) fn copy_shifted(&self, rows: Pick, shift: &[f64], mut into: MatMut<f64>) {
+        for (block, view) in self.views.iter().enumerate() {
+            let columns = self.schema.columns(block);
+            view.copy_shifted(rows, &shift[columns.clone()], into.rb_mut().get_mut(.., columns));
+        }
+    }
+
+    /// Finds the first cell in the picked rows that `bad` objects to.
+    pub(crate) fn check_cells(&self, rows: Pick, bad: impl Fn(f64) -> bool) -> Result<()> {
+        self.schema
+            .blocks
+            .iter()
+            .zip(&self.views)
+            .try_for_each(|(block, view)| check_cells(block, *view, rows, &bad))
+    }
+}
+
+pub(crate) fn check_cells(
+    block: &Block,
+    view: View,
+    rows: Pick,
+    bad: impl Fn(f64) -> bool,
+) -> Result<()> {
+    for row in rows.iter() {
+        if let Some(column) = (0..block.width).find(|&column| bad(view.get(row, column))) {
+            return Err(Error::NonFinite {
+                set: block.name.clone(),
+                variable: block.variable(column).into_owned(),
+                row: row + 1,
+                value: view.get(row, column),
+            });
+        }
+    }
+    Ok(())
+}

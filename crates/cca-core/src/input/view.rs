@@ -1,0 +1,235 @@
+//! A borrowed matrix of either precision and any layout.
+
+use crate::{Error, Result};
+use faer::{Mat, MatMut, MatRef, prelude::ReborrowMut};
+use std::ops::Range;
+
+/// A borrowed `rows × columns` matrix, with one observation in each row. It is never copied whole.
+///
+/// Make one from a slice, from an array of rows, or with `.into()` from a faer matrix.
+#[derive(Debug, Clone, Copy)]
+pub enum View<'a> {
+    /// Double precision.
+    F64(MatRef<'a, f64>),
+    /// Single precision, widened block by block.
+    F32(MatRef<'a, f32>),
+}
+
+/// `f64` or `f32`.
+pub trait Element: Copy + Into<f64> + 'static {
+    /// Wraps a faer view.
+    fn view(matrix: MatRef<'_, Self>) -> View<'_>;
+}
+
+impl Element for f64 {
+    fn view(matrix: MatRef<'_, Self>) -> View<'_> {
+        View::F64(matrix)
+    }
+}
+
+impl Element for f32 {
+    fn view(matrix: MatRef<'_, Self>) -> View<'_> {
+        View::F32(matrix)
+    }
+}
+
+impl<'a, T: Element> From<MatRef<'a, T>> for View<'a> {
+    fn from(matrix: MatRef<'a, T>) -> Self {
+        T::view(matrix)
+    }
+}
+
+impl<'a, T: Element> From<&'a Mat<T>> for View<'a> {
+    fn from(matrix: &'a Mat<T>) -> Self {
+        T::view(matrix.as_ref())
+    }
+}
+
+impl<'a, T: Element, const COLUMNS: usize> From<&'a [[T; COLUMNS]]> for View<'a> {
+    fn from(rows: &'a [[T; COLUMNS]]) -> Self {
+        T::view(MatRef::from_row_major_slice(rows.as_flattened(), rows.len(), COLUMNS))
+    }
+}
+
+impl<'a, T: Element, const ROWS: usize, const COLUMNS: usize> From<&'a [[T; COLUMNS]; ROWS]>
+    for View<'a>
+{
+    fn from(rows: &'a [[T; COLUMNS]; ROWS]) -> Self {
+        rows.as_slice().into()
+    }
+}
+
+fn rows_of(length: usize, columns: usize) -> Result<usize> {
+    if length.is_multiple_of(columns) {
+        return Ok(length.checked_div(columns).unwrap_or(0));
+    }
+    Err(Error::Shape(format!(
+        "{length} values do not fill {columns} columns; check the column count"
+    )))
+}
+
+impl<'a> View<'a> {
+    /// Values that run row by row.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if they do not fill whole rows.
+    pub fn row_major<T: Element>(values: &'a [T], columns: usize) -> Result<Self> {
+        Ok(MatRef::from_row_major_slice(values, rows_of(values.len(), columns)?, columns).into())
+    }
+
+    /// Values that run column by column.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if they do not fill whole columns.
+    pub fn column_major<T: Element>(values: &'a [T], columns: usize) -> Result<Self> {
+        Ok(MatRef::from_column_major_slice(values, rows_of(values.len(), columns)?, columns).into())
+    }
+
+    /// The matrix whose cell `(i, j)` is `values[i·strides[0] + j·strides[1]]`.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if a cell would lie outside the slice.
+    pub fn strided<T: Element>(
+        values: &'a [T],
+        shape: [usize; 2],
+        strides: [usize; 2],
+    ) -> Result<Self> {
+        if shape.contains(&0) {
+            return Ok(MatRef::<T>::from_column_major_slice(&[], shape[0], shape[1]).into());
+        }
+        let reach = |axis: usize| (shape[axis] - 1).saturating_mul(strides[axis]);
+        if reach(0).saturating_add(reach(1)) >= values.len() {
+            return Err(Error::Shape(format!(
+                "shape {shape:?} with strides {strides:?} reaches past the {} values given",
+                values.len()
+            )));
+        }
+        let [down, across] = [0, 1].map(|axis| strides[axis].min(values.len()) as isize);
+        // SAFETY: the farthest cell was just shown to lie in `values`, which is borrowed for 'a.
+        #[allow(unsafe_code)]
+        Ok(unsafe { MatRef::from_raw_parts(values.as_ptr(), shape[0], shape[1], down, across) }
+            .into())
+    }
+
+    /// Rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        match self {
+            Self::F64(matrix) => matrix.shape(),
+            Self::F32(matrix) => matrix.shape(),
+        }
+    }
+
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        match self {
+            Self::F64(matrix) => matrix[(row, column)],
+            Self::F32(matrix) => matrix[(row, column)].into(),
+        }
+    }
+
+    pub(crate) fn columns(self, columns: Range<usize>) -> Self {
+        match self {
+            Self::F64(matrix) => matrix.get(.., columns).into(),
+            Self::F32(matrix) => matrix.get(.., columns).into(),
+        }
+    }
+
+    pub(crate) fn is_row_major(&self) -> bool {
+        match self {
+            Self::F64(matrix) => matrix.row_stride() != 1,
+            Self::F32(matrix) => matrix.row_stride() != 1,
+        }
+    }
+
+    /// Writes the picked rows, less `shift`, to `into`.
+    pub(crate) fn copy_shifted(&self, rows: Pick, shift: &[f64], into: MatMut<f64>) {
+        match *self {
+            Self::F64(matrix) => copy_shifted(matrix, rows, shift, into),
+            Self::F32(matrix) => copy_shifted(matrix, rows, shift, into),
+        }
+    }
+}
+
+/// Some of the rows of a [`View`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Pick<'a> {
+    /// From the first number up to, and not including, the second.
+    Run(usize, usize),
+    /// These, in this order.
+    List(&'a [usize]),
+}
+
+impl From<Range<usize>> for Pick<'_> {
+    fn from(rows: Range<usize>) -> Self {
+        Self::Run(rows.start, rows.end)
+    }
+}
+
+impl Pick<'_> {
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Run(start, end) => end - start,
+            Self::List(rows) => rows.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, index: usize) -> usize {
+        match self {
+            Self::Run(start, _) => start + index,
+            Self::List(rows) => rows[index],
+        }
+    }
+
+    pub(crate) fn part(self, part: Range<usize>) -> Self {
+        match self {
+            Self::Run(start, _) => Self::Run(start + part.start, start + part.end),
+            Self::List(rows) => Self::List(&rows[part]),
+        }
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+}
+
+fn copy_shifted<T: Element>(from: MatRef<T>, rows: Pick, shift: &[f64], mut into: MatMut<f64>) {
+    // Compiled once more for the widest vectors that the processor has.
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            if let (Some(from), Some(mut into)) =
+                (from.try_as_row_major(), into.rb_mut().try_as_row_major_mut())
+            {
+                for i in 0..rows.len() {
+                    let cells = from.row(rows.get(i)).as_slice().iter().zip(shift);
+                    for (cell, (value, shift)) in
+                        into.rb_mut().row_mut(i).as_slice_mut().iter_mut().zip(cells)
+                    {
+                        *cell = (*value).into() - shift;
+                    }
+                }
+            } else if let (Some(from), Some(mut into), Pick::Run(start, end)) =
+                (from.try_as_col_major(), into.rb_mut().try_as_col_major_mut(), rows)
+            {
+                for (j, shift) in shift.iter().enumerate() {
+                    let values = &from.col(j).as_slice()[start..end];
+                    for (cell, value) in
+                        into.rb_mut().col_mut(j).as_slice_mut().iter_mut().zip(values)
+                    {
+                        *cell = (*value).into() - shift;
+                    }
+                }
+            } else {
+                // Strips of rows keep both sides in the cache, whatever their layouts.
+                for strip in crate::threads::chunks(rows.len(), 32) {
+                    for (j, shift) in shift.iter().enumerate() {
+                        let (from, mut into) = (from.col(j), into.rb_mut().col_mut(j));
+                        for i in strip.clone() {
+                            into[i] = from[rows.get(i)].into() - shift;
+                        }
+                    }
+                }
+            }
+        },
+    );
+}

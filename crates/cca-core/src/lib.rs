@@ -1,0 +1,43 @@
+#![doc = include_str!("../README.md")]
+
+mod classical;
+mod envelope;
+mod error;
+mod estimator;
+mod impute;
+mod inference;
+mod input;
+mod kernel;
+pub mod linalg;
+mod model;
+mod moments;
+mod monitor;
+mod note;
+mod options;
+mod problem;
+pub mod random;
+mod solver;
+mod table;
+pub mod threads;
+mod validate;
+
+pub use faer;
+
+pub use classical::Cca;
+pub use error::{Error, Result, ensure_memory};
+pub use estimator::{Estimator, Needs, Training};
+pub use inference::{FTest, Inference, OverallTests, SequentialTest};
+pub use input::{Block, Category, Element, OwnedSets, Schema, Sets, View, label_key};
+pub use kernel::{Kernel, KernelFn, KernelMap, Projection};
+pub use model::{Intake, Model, NewRows, ScoreSums, SetFit};
+pub use moments::Moments;
+pub use monitor::{Monitor, Progress};
+pub use note::{Note, NoteKind, short_list};
+pub use options::{Impute, Options, Pca, per_set};
+pub use problem::{Basis, Problem, Solution};
+pub use solver::{Eigen, Pairs, Solver, Svd};
+pub use table::{Column, Table, Values};
+pub use validate::{
+    Analysis, Bootstrap, Buckets, CrossValidation, Estimate, Interval, Permutation, SplitHalf,
+    Stream, Validation, Verdict, tuning_folds,
+};

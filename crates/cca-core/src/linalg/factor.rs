@@ -1,0 +1,185 @@
+//! Factorizations.
+
+use super::select_columns;
+use crate::{Error, Pairs, Result, threads::par};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor as llt;
+use faer::linalg::qr::no_pivoting::factor as qr;
+use faer::linalg::{evd, householder, svd as faer_svd, triangular_inverse, triangular_solve};
+use faer::{Conj, Mat, MatMut, MatRef, Par, diag::Diag, prelude::ReborrowMut};
+
+/// Factorizations have long sequential parts, so threads pay later than in a product.
+fn factoring(rows: usize, columns: usize) -> Par {
+    par(rows * columns * rows.min(columns) / 16)
+}
+
+fn cholesky_with(mut matrix: Mat<f64>, floor: f64) -> Option<Mat<f64>> {
+    let size = matrix.nrows();
+    let par = factoring(size, size);
+    let mut memory =
+        MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(size, par, Default::default()));
+    let floor = llt::LltRegularization {
+        dynamic_regularization_delta: floor,
+        dynamic_regularization_epsilon: floor,
+    };
+    let stack = MemStack::new(&mut memory);
+    llt::cholesky_in_place(matrix.as_mut(), floor, par, stack, Default::default()).ok()?;
+    (1..size).for_each(|j| matrix.col_as_slice_mut(j)[..j].fill(0.0));
+    Some(matrix)
+}
+
+/// The lower triangular `L` with `LLᵀ = matrix`, if that is positive definite.
+/// Only the lower triangle is read.
+pub fn cholesky(matrix: Mat<f64>) -> Option<Mat<f64>> {
+    cholesky_with(matrix, 0.0)
+}
+
+/// The logarithms of the leading principal minors of a correlation matrix, from order 0 up.
+/// Pivots that are lost in rounding all count the same.
+pub(crate) fn leading_log_minors(matrix: Mat<f64>) -> Option<Vec<f64>> {
+    let lower = cholesky_with(matrix, 1e-12)?;
+    let mut minors = vec![0.0];
+    for j in 0..lower.nrows() {
+        minors.push(minors[j] + 2.0 * lower[(j, j)].ln());
+    }
+    Some(minors)
+}
+
+/// `L⁻¹` of a lower triangular `L`.
+pub fn inverse_lower(lower: MatRef<f64>) -> Mat<f64> {
+    let size = lower.nrows();
+    let mut inverse = Mat::zeros(size, size);
+    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower, factoring(size, size));
+    inverse
+}
+
+/// `(LLᵀ)⁻¹·right`.
+pub fn solve_cholesky(lower: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
+    let mut solution = right.to_owned();
+    let par = par(lower.nrows() * lower.nrows() * right.ncols());
+    triangular_solve::solve_lower_triangular_in_place(lower, solution.as_mut(), par);
+    triangular_solve::solve_upper_triangular_in_place(lower.transpose(), solution.as_mut(), par);
+    solution
+}
+
+/// The thin singular value decomposition, in descending order.
+pub(crate) fn svd(matrix: MatRef<f64>) -> Result<Pairs> {
+    let (rows, columns) = matrix.shape();
+    let size = rows.min(columns);
+    let (par, thin) = (factoring(rows, columns), faer_svd::ComputeSvdVectors::Thin);
+    let (mut left, mut right) = (Mat::zeros(rows, size), Mat::zeros(columns, size));
+    let mut values = Diag::<f64>::zeros(size);
+    let scratch = faer_svd::svd_scratch::<f64>(rows, columns, thin, thin, par, Default::default());
+    let outcome = faer_svd::svd(
+        matrix,
+        values.as_mut(),
+        Some(left.as_mut()),
+        Some(right.as_mut()),
+        par,
+        MemStack::new(&mut MemBuffer::new(scratch)),
+        Default::default(),
+    );
+    let pairs = Pairs { values: values.column_vector().iter().copied().collect(), left, right };
+    if outcome.is_ok() && pairs.is_finite() { Ok(pairs) } else { Err(Error::NoConvergence("SVD")) }
+}
+
+/// Eigenvalues in descending order, and their vectors as columns.
+#[derive(Debug, Clone)]
+pub struct Eigenpairs {
+    /// The eigenvalues.
+    pub values: Vec<f64>,
+    /// The eigenvectors.
+    pub vectors: Mat<f64>,
+}
+
+/// All eigenpairs of a symmetric matrix, of which only the lower triangle is read.
+///
+/// # Errors
+/// [`Error::NoConvergence`].
+pub fn eigen(matrix: MatRef<f64>) -> Result<Eigenpairs> {
+    let size = matrix.nrows();
+    let par = factoring(size, size);
+    let (mut values, mut vectors) = (Diag::<f64>::zeros(size), Mat::zeros(size, size));
+    let wanted = evd::ComputeEigenvectors::Yes;
+    let scratch = evd::self_adjoint_evd_scratch::<f64>(size, wanted, par, Default::default());
+    let outcome = evd::self_adjoint_evd(
+        matrix,
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        par,
+        MemStack::new(&mut MemBuffer::new(scratch)),
+        Default::default(),
+    );
+    if outcome.is_err() || !vectors.is_all_finite() {
+        return Err(Error::NoConvergence("eigendecomposition"));
+    }
+    let descending: Vec<usize> = (0..size).rev().collect();
+    Ok(Eigenpairs {
+        values: descending.iter().map(|&j| values[j]).collect(),
+        vectors: select_columns(vectors.as_ref(), &descending),
+    })
+}
+
+/// Householder QR in place. Returns the block reflectors' factors.
+fn reflect(matrix: MatMut<f64>) -> Mat<f64> {
+    let (rows, columns) = matrix.shape();
+    let block = qr::recommended_block_size::<f64>(rows, columns);
+    let par = factoring(rows, columns);
+    let mut factors = Mat::zeros(block, rows.min(columns));
+    let scratch = qr::qr_in_place_scratch::<f64>(rows, columns, block, par, Default::default());
+    let mut memory = MemBuffer::new(scratch);
+    qr::qr_in_place(matrix, factors.as_mut(), par, MemStack::new(&mut memory), Default::default());
+    factors
+}
+
+/// Replaces the top square of a tall matrix `A` by a triangular `R` with `RᵀR = AᵀA`.
+pub(crate) fn triangle(mut tall: MatMut<f64>) {
+    reflect(tall.rb_mut());
+    let size = tall.ncols();
+    (0..size).for_each(|j| tall.rb_mut().get_mut(j + 1..size, j).fill(0.0));
+}
+
+/// The coordinates of `columns` in an orthonormal basis of the complement of `span`,
+/// which has full column rank.
+pub(crate) fn rotate_out(mut span: Mat<f64>, mut columns: Mat<f64>) -> Mat<f64> {
+    let factors = reflect(span.as_mut());
+    let (rows, rank) = span.shape();
+    let scratch =
+        householder::apply_block_householder_sequence_transpose_on_the_left_in_place_scratch::<f64>(
+            rows,
+            factors.nrows(),
+            columns.ncols(),
+        );
+    householder::apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj(
+        span.as_ref(),
+        factors.as_ref(),
+        Conj::No,
+        columns.as_mut(),
+        Par::Seq,
+        MemStack::new(&mut MemBuffer::new(scratch)),
+    );
+    columns.get(rank.., ..).to_owned()
+}
+
+/// Extends orthonormal columns to `count` of them.
+pub fn complete(mut columns: Mat<f64>, count: usize) -> Mat<f64> {
+    let (rows, known) = columns.shape();
+    if known < count {
+        let mut span = columns.clone();
+        let factors = reflect(span.as_mut());
+        let mut rest = Mat::from_fn(rows, count - known, |i, j| f64::from(i == known + j));
+        let scratch = householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<
+            f64,
+        >(rows, factors.nrows(), rest.ncols());
+        householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+            span.as_ref(),
+            factors.as_ref(),
+            Conj::No,
+            rest.as_mut(),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+        );
+        columns.resize_with(rows, count, |i, j| rest[(i, j - known)]);
+    }
+    columns
+}

@@ -1,0 +1,278 @@
+//! The fitted model, the same type for every method.
+
+mod centring;
+mod record;
+mod sums;
+mod transform;
+
+pub(crate) use centring::Centring;
+pub use sums::ScoreSums;
+pub(crate) use sums::pairs_of;
+pub use transform::NewRows;
+
+use crate::linalg::{scale_columns, scale_rows};
+use crate::{Block, Inference, KernelMap, Note, Schema, Table};
+use faer::{Mat, MatRef};
+use std::{ops::Range, sync::Arc};
+
+/// A fitted canonical correlation analysis.
+///
+/// Scores have variance 1 (divisor n − 1). In each component, the first set's variable with the
+/// largest absolute loading loads positively. Matrices have a row for each variable and a column
+/// for each component; index them with `[(row, column)]`, with no need to import faer.
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub(crate) method: String,
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) rows: usize,
+    pub(crate) rows_read: usize,
+    pub(crate) freedom: usize,
+    pub(crate) grouped: bool,
+    pub(crate) correlations: Vec<f64>,
+    pub(crate) criterion: Vec<f64>,
+    /// For classical CCA, all correlations, however few were kept.
+    pub(crate) spectrum: Option<Vec<f64>>,
+    pub(crate) tuned_correlation: Option<f64>,
+    pub(crate) centring: Centring,
+    pub(crate) std_devs: Vec<f64>,
+    pub(crate) spreads: Vec<f64>,
+    /// Missing cells in each column; empty for none.
+    pub(crate) missing: Vec<usize>,
+    pub(crate) sets: Vec<FittedSet>,
+    pub(crate) parameters: Vec<(String, Vec<f64>)>,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) tables: Vec<Table>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct FittedSet {
+    pub map: ScoreMap,
+    /// The correlations of the set's variables with the scores of each set in turn.
+    pub structure: Mat<f64>,
+    /// Among its own scores; held only where no weights imply them.
+    pub score_correlations: Option<Mat<f64>>,
+    pub rank: usize,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum ScoreMap {
+    Linear(Mat<f64>),
+    Kernel(KernelMap),
+}
+
+impl ScoreMap {
+    pub fn scale(&mut self, factors: &[f64]) {
+        match self {
+            Self::Linear(weights) => {
+                for (k, factor) in factors.iter().enumerate() {
+                    // Adding 0 turns −0 into 0.
+                    weights
+                        .col_as_slice_mut(k)
+                        .iter_mut()
+                        .for_each(|weight| *weight = *weight * factor + 0.0);
+                }
+            }
+            Self::Kernel(map) => {
+                scale_columns(&mut map.coefficients, |k| factors[k]);
+                map.intercepts
+                    .iter_mut()
+                    .zip(factors)
+                    .for_each(|(intercept, factor)| *intercept *= factor);
+            }
+        }
+    }
+}
+
+/// What happened to the rows before they reached the fit.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Intake {
+    /// Rows in the source.
+    pub rows_read: usize,
+    /// Missing cells in each column of the schema, before rows were dropped.
+    pub missing: Vec<usize>,
+    /// Remarks of the reader.
+    pub notes: Vec<Note>,
+}
+
+impl Model {
+    /// The method's name, such as `classical`.
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    /// The names of the sets and their variables.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// The number of rows fitted.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of rows in the source, as told to [`Model::record_intake`].
+    pub fn rows_read(&self) -> usize {
+        self.rows_read
+    }
+
+    /// The number of components.
+    pub fn components(&self) -> usize {
+        self.correlations.len()
+    }
+
+    /// Pearson's correlation of each component's scores; with more sets, its mean over pairs.
+    pub fn correlations(&self) -> &[f64] {
+        &self.correlations
+    }
+
+    /// What the method maximized. Only for classical CCA is it the correlation.
+    pub fn criterion(&self) -> &[f64] {
+        &self.criterion
+    }
+
+    /// Each set's part of the model, in order.
+    pub fn sets(&self) -> Vec<SetFit<'_>> {
+        (0..self.sets.len()).map(|index| SetFit { model: self, index }).collect()
+    }
+
+    /// The first set's part of the model.
+    pub fn x(&self) -> SetFit<'_> {
+        SetFit { model: self, index: 0 }
+    }
+
+    /// The second set's part of the model.
+    pub fn y(&self) -> SetFit<'_> {
+        SetFit { model: self, index: 1 }
+    }
+
+    /// Standard errors and significance tests, which hold for classical CCA only.
+    pub fn inference(&self) -> Option<Inference<'_>> {
+        let ranks = [self.sets[0].rank, self.sets[1].rank];
+        Some(Inference::new(self.spectrum.as_ref()?, self.freedom + 1, ranks, !self.grouped))
+    }
+
+    /// Settings with a value for each set, such as `ridge`: as given, derived or tuned.
+    pub fn parameters(&self) -> &[(String, Vec<f64>)] {
+        &self.parameters
+    }
+
+    /// The setting with this name.
+    pub fn parameter(&self, name: &str) -> Option<&[f64]> {
+        self.parameters.iter().find(|(own, _)| own == name).map(|(_, values)| values.as_slice())
+    }
+
+    /// What the user should know about the fit.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// The method's own results, such as a tuning grid.
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    /// Whether missing cells in new rows are filled in.
+    pub fn imputes(&self) -> bool {
+        self.centring.fill.is_some()
+    }
+
+    /// Keeps the reader's counts and notes with the model, for its reports.
+    pub fn record_intake(&mut self, intake: Intake) {
+        self.rows_read = intake.rows_read;
+        if intake.missing.len() == self.schema.width() {
+            self.missing = intake.missing;
+        }
+        self.notes.splice(0..0, intake.notes);
+    }
+}
+
+/// One set's part of a [`Model`].
+#[derive(Debug, Clone, Copy)]
+pub struct SetFit<'a> {
+    model: &'a Model,
+    index: usize,
+}
+
+impl<'a> SetFit<'a> {
+    fn fitted(self) -> &'a FittedSet {
+        &self.model.sets[self.index]
+    }
+
+    fn columns(self) -> Range<usize> {
+        self.model.schema.columns(self.index)
+    }
+
+    /// The names of the set and its variables.
+    pub fn block(self) -> &'a Block {
+        &self.model.schema.blocks[self.index]
+    }
+
+    /// The number of independent directions that the method had.
+    pub fn rank(self) -> usize {
+        self.fitted().rank
+    }
+
+    /// Each variable's mean.
+    pub fn means(self) -> &'a [f64] {
+        &self.model.centring.means[self.columns()]
+    }
+
+    /// Each variable's standard deviation.
+    pub fn std_devs(self) -> &'a [f64] {
+        &self.model.std_devs[self.columns()]
+    }
+
+    /// How many cells each variable lacked.
+    pub fn missing(self) -> Vec<usize> {
+        self.columns().map(|j| self.model.missing.get(j).copied().unwrap_or(0)).collect()
+    }
+
+    /// What multiplies the centred raw values to give the scores. Kernel models have none.
+    pub fn weights(self) -> Option<&'a Mat<f64>> {
+        match &self.fitted().map {
+            ScoreMap::Linear(weights) => Some(weights),
+            ScoreMap::Kernel(_) => None,
+        }
+    }
+
+    /// Each weight times its variable's standard deviation, with covariates removed.
+    pub fn standardized_weights(self) -> Option<Mat<f64>> {
+        let mut weights = self.weights()?.clone();
+        scale_rows(&mut weights, &self.model.spreads[self.columns()]);
+        Some(weights)
+    }
+
+    fn structure(self, scores_of: usize) -> MatRef<'a, f64> {
+        let count = self.model.components();
+        self.fitted().structure.subcols(scores_of * count, count)
+    }
+
+    /// Each variable's correlation with its own set's scores.
+    pub fn loadings(self) -> MatRef<'a, f64> {
+        self.structure(self.index)
+    }
+
+    /// Each variable's correlation with the other set's scores; with more sets, the mean over them.
+    pub fn cross_loadings(self) -> Mat<f64> {
+        let others = self.model.sets.len() - 1;
+        let mut sum = Mat::zeros(self.block().width, self.model.components());
+        (0..=others).filter(|&set| set != self.index).for_each(|set| sum += self.structure(set));
+        sum / others as f64
+    }
+
+    /// For each component, the mean squared loading of the variables that vary.
+    pub fn variance_extracted(self) -> Vec<f64> {
+        self.mean_squares(self.loadings())
+    }
+
+    /// For each component, the mean squared cross-loading of the variables that vary.
+    pub fn redundancy(self) -> Vec<f64> {
+        self.mean_squares(self.cross_loadings().as_ref())
+    }
+
+    fn mean_squares(self, loadings: MatRef<f64>) -> Vec<f64> {
+        let varying =
+            self.model.spreads[self.columns()].iter().filter(|spread| **spread > 0.0).count();
+        loadings.col_iter().map(|column| column.squared_norm_l2() / varying as f64).collect()
+    }
+}

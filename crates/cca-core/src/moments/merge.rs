@@ -1,0 +1,110 @@
+//! The summary of all rows from the summaries of parts.
+
+use super::scatter::is_trustworthy;
+use super::{ClassSum, Moments, Root, Scatter, root_of};
+use crate::linalg::{add_gram, mirror, triangle};
+use crate::{Error, Result, Schema};
+use faer::{Mat, MatRef};
+use std::collections::BTreeMap;
+
+impl Moments {
+    /// The summary of the rows of all `parts`. Empty parts do no harm.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if there is no part, or the parts differ in their variables or in
+    /// whether they have classes.
+    pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        let mut parts: Vec<&Self> = parts.into_iter().collect();
+        let any =
+            *parts.first().ok_or_else(|| Error::Shape("there are no moments to merge".into()))?;
+        let mut schema = any.schema.clone();
+        parts.iter().try_for_each(|part| Schema::reconcile(&mut schema, &part.schema))?;
+        parts.retain(|part| part.rows > 0);
+        let first = parts.first().unwrap_or(&any);
+        if parts.len() < 2 {
+            return Ok(Self { schema, ..(*first).clone() });
+        }
+        if parts.iter().any(|part| part.classes.is_empty() != first.classes.is_empty()) {
+            return Err(Error::Shape("class labels must come with every part or with none".into()));
+        }
+        let origin = first.origin.clone();
+        let (mut offset, mut weight) = (first.offset.clone(), first.weight);
+        // The spread between the parts' means: a row for each part after the first.
+        let mut between = Mat::zeros(origin.len(), parts.len() - 1);
+        for (index, part) in parts[1..].iter().enumerate() {
+            let share = part.weight / (weight + part.weight);
+            let root = (weight * share).sqrt();
+            for (j, cell) in between.col_as_slice_mut(index).iter_mut().enumerate() {
+                let gap = (part.origin[j] - origin[j]) + (part.offset[j] - offset[j]);
+                *cell = root * gap;
+                offset[j] += share * gap;
+            }
+            weight += part.weight;
+        }
+        let unguarded = parts.iter().any(|part| part.unguarded);
+        Ok(Self {
+            scatter: merge_scatter(&parts, between.transpose(), &schema, unguarded)?,
+            classes: merge_classes(&parts, &origin),
+            rows: parts.iter().map(|part| part.rows).sum(),
+            grouped: parts.iter().any(|part| part.grouped),
+            schema,
+            weight,
+            origin,
+            offset,
+            unguarded,
+        })
+    }
+}
+
+fn merge_scatter(
+    parts: &[&Moments],
+    between: MatRef<f64>,
+    schema: &Schema,
+    unguarded: bool,
+) -> Result<Scatter> {
+    let width = between.ncols();
+    let (mut products, mut roots) = (Vec::new(), vec![between]);
+    for part in parts.iter().filter(|part| part.rows > 1) {
+        match &part.scatter {
+            Scatter::Product(gram) => products.push(gram),
+            Scatter::Root(root) => roots.push(root.view()),
+        }
+    }
+    let stacked = Root::stack(&roots, width);
+    if products.is_empty() && stacked.rows <= width {
+        return Ok(Scatter::Root(stacked));
+    }
+    let mut gram = Mat::zeros(width, width);
+    products.iter().for_each(|product| gram += *product);
+    add_gram(gram.as_mut(), stacked.view());
+    mirror(&mut gram);
+    let squares: Vec<f64> = (0..width).map(|j| gram[(j, j)]).collect();
+    if unguarded
+        || is_trustworthy(&gram, &squares, schema, |j| stacked.view().col(j).norm_max() == 0.0)
+    {
+        return Ok(Scatter::Product(gram));
+    }
+    // Parts that are sound alone can be ill conditioned together, as when their means lie far apart.
+    let factors: Vec<Mat<f64>> =
+        products.iter().map(|gram| root_of(gram.as_ref())).collect::<Result<_>>()?;
+    let all: Vec<MatRef<f64>> = factors.iter().map(Mat::as_ref).chain([stacked.view()]).collect();
+    let mut all = Root::stack(&all, width);
+    triangle(all.view_mut());
+    Ok(Scatter::Root(Root::stack(&[all.view().get(..width, ..)], width)))
+}
+
+fn merge_classes(parts: &[&Moments], origin: &[f64]) -> BTreeMap<u64, ClassSum> {
+    let mut classes = BTreeMap::new();
+    for part in parts {
+        for (key, class) in &part.classes {
+            let total = classes
+                .entry(*key)
+                .or_insert_with(|| ClassSum { weight: 0.0, sum: vec![0.0; origin.len()] });
+            total.weight += class.weight;
+            for (j, sum) in total.sum.iter_mut().enumerate() {
+                *sum += class.sum[j] + class.weight * (part.origin[j] - origin[j]);
+            }
+        }
+    }
+    classes
+}

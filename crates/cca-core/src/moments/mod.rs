@@ -1,0 +1,119 @@
+//! Mergeable summaries of rows: all that the linear methods need.
+
+mod accumulate;
+mod merge;
+mod record;
+mod scatter;
+mod unguarded;
+
+pub(crate) use scatter::{Root, Scatter, WELL_CONDITIONED, exceeds, root_of};
+
+use crate::input::Pick;
+use crate::{Monitor, Result, Schema, Sets};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// The count, means and centred cross-products of some rows.
+///
+/// Summaries of separate rows [merge](Moments::merge) into the summary of all, so data of any
+/// length can be fitted in one pass. Well-conditioned data are summarized by a fast product,
+/// other data by QR; with fewer rows than columns the centred rows are the summary.
+///
+/// ```
+/// use cca_core::{Cca, Estimator, Moments, Sets};
+///
+/// let mut moments = Moments::of(&Sets::pair(&[[1.0], [2.0]], &[[1.0], [3.0]])?)?;
+/// moments.push(&Sets::pair(&[[3.0], [4.0]], &[[2.0], [4.0]])?)?;
+/// let model = Cca::new().fit_moments(&moments)?;
+/// assert!((model.correlations()[0] - 0.8).abs() < 1e-14);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Moments {
+    pub(crate) schema: Arc<Schema>,
+    /// Rows of positive weight.
+    pub(crate) rows: usize,
+    pub(crate) weight: f64,
+    /// The mean is `origin + offset`. Kept apart, they lose no digits in a merge.
+    pub(crate) origin: Vec<f64>,
+    pub(crate) offset: Vec<f64>,
+    pub(crate) scatter: Scatter,
+    /// The scatter is a product that was never shown to be well conditioned.
+    pub(crate) unguarded: bool,
+    pub(crate) classes: BTreeMap<u64, ClassSum>,
+    pub(crate) grouped: bool,
+}
+
+/// The weight of a class, and the weighted sum of its rows less the origin.
+#[derive(Debug, Clone)]
+pub(crate) struct ClassSum {
+    pub weight: f64,
+    pub sum: Vec<f64>,
+}
+
+impl Moments {
+    /// Summarizes the rows, with extra memory of the order of the squared width for each thread.
+    ///
+    /// # Errors
+    /// [`Error::NonFinite`](crate::Error::NonFinite) or [`Error::TooLarge`](crate::Error::TooLarge).
+    pub fn of(sets: &Sets) -> Result<Self> {
+        let weighted = sets.weighted_rows();
+        Self::of_rows(sets, weighted.as_deref().map_or(sets.all(), Pick::List), &Monitor::default())
+    }
+
+    /// Summarizes rows that all have positive weight.
+    pub(crate) fn of_rows(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Self> {
+        accumulate::summarize(sets, rows, monitor)
+    }
+
+    /// Adds a batch of rows.
+    ///
+    /// # Errors
+    /// As for [`Moments::of`] and [`Moments::merge`]; `self` is then unchanged.
+    pub fn push(&mut self, sets: &Sets) -> Result<()> {
+        *self = Self::merge([&*self, &Self::of(sets)?])?;
+        Ok(())
+    }
+
+    /// The number of rows summarized.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The names of the sets and their variables.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// The mean of each column, with all blocks side by side.
+    pub fn means(&self) -> Vec<f64> {
+        self.origin.iter().zip(&self.offset).map(|(origin, offset)| origin + offset).collect()
+    }
+
+    /// The standard deviation of each column, with divisor n − 1; 0 for fewer than two rows.
+    pub fn std_devs(&self) -> Vec<f64> {
+        self.scatter.norms(if self.rows < 2 { 0.0 } else { self.unit(self.rows - 1).sqrt() })
+    }
+
+    /// The correlations of the first set's variables (rows) with the second's (columns);
+    /// 0 where one is constant.
+    pub fn cross_correlations(&self) -> faer::Mat<f64> {
+        let scale: Vec<f64> =
+            self.scatter.norms(1.0).into_iter().map(crate::linalg::reciprocal).collect();
+        let (x, y) = (self.schema.columns(0), self.schema.columns(1));
+        let unit_scores =
+            faer::Mat::from_fn(
+                y.len(),
+                y.len(),
+                |i, j| if i == j { scale[y.start + j] } else { 0.0 },
+            );
+        let image = self.scatter.image(y, unit_scores.as_ref());
+        let mut cross = self.scatter.pull(x.clone(), image.as_ref());
+        crate::linalg::scale_rows(&mut cross, &scale[x]);
+        cross
+    }
+
+    /// What turns a sum of weighted products into a covariance with `freedom` degrees of freedom.
+    pub(crate) fn unit(&self, freedom: usize) -> f64 {
+        self.rows as f64 / self.weight / freedom as f64
+    }
+}

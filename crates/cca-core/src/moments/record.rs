@@ -1,0 +1,90 @@
+//! Moments as bytes, to be merged elsewhere.
+
+use super::{ClassSum, Moments, Root, Scatter};
+use crate::Result;
+use crate::envelope::{Format, SchemaRecord};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: Format = Format { kind: "summary", tag: b"CCAMOMNT", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    schema: SchemaRecord,
+    rows: usize,
+    weight: f64,
+    origin: Vec<f64>,
+    offset: Vec<f64>,
+    /// The height of the root; absent where `scatter` is the product's upper triangle.
+    root_rows: Option<usize>,
+    scatter: Vec<f64>,
+    unguarded: bool,
+    classes: Vec<(u64, f64, Vec<f64>)>,
+    grouped: bool,
+}
+
+impl Moments {
+    /// A versioned record, exact to the bit. With fewer rows than columns it holds the rows.
+    ///
+    /// # Errors
+    /// [`Error::BadRecord`](crate::Error::BadRecord) if it is too large to encode.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        FORMAT.write(&Record {
+            schema: self.schema.as_ref().into(),
+            rows: self.rows,
+            weight: self.weight,
+            origin: self.origin.clone(),
+            offset: self.offset.clone(),
+            root_rows: matches!(self.scatter, Scatter::Root(_))
+                .then(|| self.scatter.view().nrows()),
+            scatter: match &self.scatter {
+                Scatter::Product(gram) => {
+                    (0..gram.ncols()).flat_map(|j| &gram.col_as_slice(j)[..=j]).copied().collect()
+                }
+                Scatter::Root(root) => root.values.clone(),
+            },
+            unguarded: self.unguarded,
+            classes: self
+                .classes
+                .iter()
+                .map(|(key, class)| (*key, class.weight, class.sum.clone()))
+                .collect(),
+            grouped: self.grouped,
+        })
+    }
+
+    /// Reads what [`Moments::to_bytes`] wrote.
+    ///
+    /// # Errors
+    /// A damaged record, or one from a newer release.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let record: Record = FORMAT.read(bytes)?;
+        let schema = FORMAT.schema(record.schema)?;
+        let width = schema.width();
+        let weighs = |weight: f64| weight > 0.0 && weight.is_finite();
+        FORMAT.require(record.rows == 0 || weighs(record.weight), "weights")?;
+        let class = |(key, weight, sum)| {
+            FORMAT.require(weighs(weight), "classes")?;
+            Ok((key, ClassSum { weight, sum: FORMAT.vector(sum, width, "classes")? }))
+        };
+        Ok(Self {
+            rows: record.rows,
+            weight: record.weight,
+            origin: FORMAT.vector(record.origin, width, "means")?,
+            offset: FORMAT.vector(record.offset, width, "means")?,
+            scatter: match record.root_rows {
+                None => {
+                    Scatter::Product(FORMAT.matrix(record.scatter, width, width, "products")?)
+                }
+                Some(rows) => {
+                    let values =
+                        FORMAT.vector(record.scatter, rows.saturating_mul(width), "products")?;
+                    Scatter::Root(Root { values, rows, columns: width })
+                }
+            },
+            unguarded: record.unguarded,
+            classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
+            grouped: record.grouped,
+            schema: schema.into(),
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! What the user should know about a result that is nevertheless valid.
+
+macro_rules! note_kinds {
+    ($($(#[$doc:meta])* $kind:ident = $name:literal,)*) => {
+        /// The subject of a [`Note`].
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum NoteKind { $($(#[$doc])* $kind,)* }
+
+        impl NoteKind {
+            /// The name in reports and saved models.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$kind => $name,)* }
+            }
+
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$kind),)* _ => None }
+            }
+        }
+    };
+}
+
+note_kinds! {
+    /// Rows with missing cells were left out.
+    RowsDropped = "rows_dropped",
+    /// Missing cells were filled in.
+    Imputed = "imputed",
+    /// A column of row names or numbers was not taken as a variable.
+    IndexColumn = "index_column",
+    /// A variable does not vary, and has weight 0.
+    ConstantColumn = "constant_column",
+    /// Some variables are linear combinations of others.
+    CollinearColumns = "collinear_columns",
+    /// Some variables are nearly linear combinations of others.
+    NearCollinear = "near_collinear",
+    /// Rows of several files were paired by their order.
+    PairedByPosition = "paired_by_position",
+    /// Some ids were not in every file.
+    UnmatchedIds = "unmatched_ids",
+    /// Some resamples could not be fitted.
+    FailedDraws = "failed_draws",
+    /// A validation was not possible on these data.
+    NotValidated = "not_validated",
+    /// Rows come in groups, so formulas for independent rows do not hold.
+    GroupedRows = "grouped_rows",
+    /// Held-out evidence comes from a sample of the rows.
+    SampledEvidence = "sampled_evidence",
+    /// An iteration stopped at its limit.
+    NotConverged = "not_converged",
+    /// A kernel was replaced by a low-rank approximation.
+    ApproximateKernel = "approximate_kernel",
+    /// Neighbouring components are almost equally strong.
+    NearTie = "near_tie",
+    /// The first held-out correlation is below half the in-sample one.
+    Overfit = "overfit",
+}
+
+/// A remark on a result. The library never prints; it returns these.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Note {
+    /// What it is about.
+    pub kind: NoteKind,
+    /// The remark, in plain sentences.
+    pub message: String,
+}
+
+impl Note {
+    /// A note of this kind.
+    pub fn new(kind: NoteKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+/// The first few items, separated by commas, and how many more there are.
+pub fn short_list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

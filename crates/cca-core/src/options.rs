@@ -1,0 +1,123 @@
+//! The settings that every method shares.
+
+use crate::{Error, Monitor, Result, Schema, Solver, Svd};
+use std::sync::Arc;
+
+/// How missing cells are filled, with values learned from the training rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Impute {
+    /// The column's mean.
+    Mean,
+    /// The column's median.
+    Median,
+}
+
+/// How much of a set's principal components to keep.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Pca {
+    /// This many, or all that the set has if that is fewer.
+    Components(usize),
+    /// The fewest that hold this share of the variance.
+    Share(f64),
+}
+
+impl TryFrom<f64> for Pca {
+    type Error = Error;
+
+    /// A share below 1, or else a count.
+    fn try_from(value: f64) -> Result<Self> {
+        match value {
+            _ if value > 0.0 && value < 1.0 => Ok(Self::Share(value)),
+            _ if value >= 1.0 && value.fract() == 0.0 => Ok(Self::Components(value as usize)),
+            _ => Err(Error::option(
+                "pca",
+                value,
+                "a whole number of components, or a share between 0 and 1",
+            )),
+        }
+    }
+}
+
+/// Settings common to all estimators; set them through the methods of [`Estimator`](crate::Estimator).
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// Pairs to keep; by default all for classical CCA and at most 5 otherwise.
+    pub components: Option<usize>,
+    /// The backend.
+    pub solver: Arc<dyn Solver>,
+    /// Whether penalties, kernels and PCA act on z-scores.
+    pub standardize: bool,
+    /// Empty, or one value, or one for each set.
+    pub pca: Vec<Pca>,
+    /// Without it, a missing cell is an error.
+    pub impute: Option<Impute>,
+    /// Directions weaker than this, relative to the strongest, count as collinear.
+    pub rank_tolerance: f64,
+    /// Seeds the folds of tuning and the choice of landmarks.
+    pub seed: u64,
+    /// The progress and cancel hook.
+    pub monitor: Monitor,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            components: None,
+            solver: Arc::new(Svd),
+            standardize: true,
+            pca: Vec::new(),
+            impute: None,
+            rank_tolerance: 1e-11,
+            seed: 0,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn check(&self, schema: &Schema) -> Result<()> {
+        if self.components == Some(0) {
+            return Err(Error::option("components", 0, "at least 1"));
+        }
+        if !(0.0..1.0).contains(&self.rank_tolerance) {
+            return Err(Error::option(
+                "the rank tolerance",
+                self.rank_tolerance,
+                "at least 0 and below 1",
+            ));
+        }
+        if !self.pca.is_empty() {
+            for pca in per_set("pca", &self.pca, schema)? {
+                match pca {
+                    Pca::Components(0) => return Err(Error::option("pca", 0, "at least 1")),
+                    Pca::Share(share) if !(share > 0.0 && share <= 1.0) => {
+                        return Err(Error::option("pca", share, "a share between 0 and 1"));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn pca_of(&self, set: usize) -> Option<Pca> {
+        self.pca.get(set).or(self.pca.first()).copied()
+    }
+}
+
+/// One value for each set, from one for all or one for each.
+///
+/// # Errors
+/// [`Error::InvalidOption`] for any other number of values.
+pub fn per_set<T: Clone>(option: &'static str, values: &[T], schema: &Schema) -> Result<Vec<T>> {
+    match (values, schema.sets) {
+        ([value], sets) => Ok(vec![value.clone(); sets]),
+        (_, sets) if values.len() == sets => Ok(values.to_vec()),
+        (_, sets) => Err(Error::option(
+            option,
+            format!("a list of {}", values.len()),
+            format!("one value, or one for each of the {sets} sets"),
+        )),
+    }
+}

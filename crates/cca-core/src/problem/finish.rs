@@ -1,0 +1,206 @@
+//! From a method's directions to a model with the shared conventions of scale and sign.
+
+use super::Problem;
+use crate::linalg::{self, dot, product, reciprocal, scale_columns, scale_rows};
+use crate::model::{FittedSet, ScoreMap, ScoreSums};
+use crate::moments::Scatter;
+use crate::threads::chunks;
+use crate::{Error, KernelMap, Model, Moments, Note, Result, Sets, Table};
+use faer::Mat;
+
+/// What a method found, apart from its weights.
+#[derive(Debug, Clone, Default)]
+pub struct Solution {
+    /// The method's name in reports.
+    pub method: &'static str,
+    /// What it maximized, for each component.
+    pub criterion: Vec<f64>,
+    /// The number of directions that it had in each set.
+    pub ranks: Vec<usize>,
+    /// Settings, with a value for each set, such as `ridge`.
+    pub parameters: Vec<(&'static str, Vec<f64>)>,
+    /// The best held-out correlation, if settings were tuned.
+    pub tuned_correlation: Option<f64>,
+    /// Remarks for the user.
+    pub notes: Vec<Note>,
+    /// Results of its own.
+    pub tables: Vec<Table>,
+}
+
+impl Problem<'_> {
+    /// The model with these raw weights: `p × k` for each set, of any scale and joint sign.
+    ///
+    /// # Errors
+    /// [`Error::Degenerate`] if some scores do not vary.
+    pub fn finish(&self, solution: Solution, weights: Vec<Mat<f64>>) -> Result<Model> {
+        let images: Vec<Mat<f64>> = weights
+            .iter()
+            .enumerate()
+            .map(|(set, weights)| self.scatter.image(self.columns(set), weights.as_ref()))
+            .collect();
+        let count = solution.criterion.len();
+        // One pass over each set's columns serves the scores of all sets.
+        let together = Mat::from_fn(images[0].nrows(), count * images.len(), |i, j| {
+            images[j / count][(i, j % count)]
+        });
+        let covariances: Vec<Mat<f64>> = (0..weights.len())
+            .map(|set| self.scatter.pull(self.columns(set), together.as_ref()))
+            .collect();
+        let sums = ScoreSums::from_fn(weights.len(), count, self.moments.weight, |a, b, k| {
+            match &*self.scatter {
+                Scatter::Product(_) => dot(weights[a].col(k), covariances[a].col(b * count + k)),
+                Scatter::Root(_) => dot(images[a].col(k), images[b].col(k)),
+            }
+        });
+        let maps = weights.into_iter().map(|weights| (ScoreMap::Linear(weights), None)).collect();
+        self.assemble(solution, maps, covariances, &sums)
+    }
+
+    /// The model with these kernel expansions, given the scores that they give to the training
+    /// rows before centring. The maps' intercepts are set here.
+    ///
+    /// # Errors
+    /// [`Error::Degenerate`] if some scores do not vary.
+    pub fn finish_kernel(
+        &self,
+        solution: Solution,
+        sets: &Sets,
+        fitted: Vec<(KernelMap, Mat<f64>)>,
+    ) -> Result<Model> {
+        let (rows, count) = (sets.rows(), solution.criterion.len());
+        let weights = faer::Col::from_fn(rows, |row| sets.weight(row));
+        let (mut maps, mut scores): (Vec<KernelMap>, Vec<Mat<f64>>) = fitted.into_iter().unzip();
+        for (map, scores) in maps.iter_mut().zip(&mut scores) {
+            map.intercepts = scores
+                .col_iter()
+                .map(|column| dot(column, weights.as_ref()) / self.moments.weight)
+                .collect();
+            for (k, mean) in map.intercepts.iter().enumerate() {
+                scores.col_as_slice_mut(k).iter_mut().for_each(|score| *score -= mean);
+            }
+        }
+        let weighted = Mat::from_fn(rows, count * scores.len(), |i, j| {
+            weights[i] * scores[j / count][(i, j % count)]
+        });
+        let with_variables = |set: usize| {
+            let mut sum = Mat::zeros(self.columns(set).len(), weighted.ncols());
+            for block in chunks(rows, 1024) {
+                let values = self.residuals(sets, set, block.clone());
+                linalg::add_product(sum.as_mut(), values.transpose(), weighted.get(block, ..), 1.0);
+            }
+            sum
+        };
+        let covariances = (0..scores.len()).map(with_variables).collect();
+        let sums = ScoreSums::from_fn(scores.len(), count, self.moments.weight, |a, b, k| {
+            dot(scores[a].col(k), weighted.col(b * count + k))
+        });
+        let own =
+            |set: usize| product(scores[set].transpose(), weighted.subcols(set * count, count));
+        let maps = maps
+            .into_iter()
+            .enumerate()
+            .map(|(set, map)| (ScoreMap::Kernel(map), Some(own(set))))
+            .collect();
+        self.assemble(solution, maps, covariances, &sums)
+    }
+
+    /// `products` holds, for each set, its variables' sums of products with the scores of all sets.
+    fn assemble(
+        &self,
+        solution: Solution,
+        maps: Vec<(ScoreMap, Option<Mat<f64>>)>,
+        mut products: Vec<Mat<f64>>,
+        sums: &ScoreSums,
+    ) -> Result<Model> {
+        let (sets, count) = (maps.len(), solution.criterion.len());
+        let mut factors: Vec<f64> = (0..sets * count)
+            .map(|j| (sums.squares(j / count, j % count) * self.unit).sqrt().recip())
+            .collect();
+        if count == 0 || !factors.iter().all(|factor| factor.is_normal()) {
+            let cause =
+                "a component's scores do not vary; ask for fewer components, or change the penalty";
+            return Err(Error::Degenerate(cause.into()));
+        }
+        for (set, products) in products.iter_mut().enumerate() {
+            scale_rows(
+                products,
+                &self
+                    .spreads(set)
+                    .iter()
+                    .map(|spread| reciprocal(*spread) * self.unit)
+                    .collect::<Vec<_>>(),
+            );
+        }
+        for k in 0..count {
+            let loadings = products[0].col_as_slice(k);
+            let largest = products[0].col(k).norm_max() - 1e-9 / factors[k];
+            if loadings
+                .iter()
+                .find(|loading| loading.abs() >= largest)
+                .is_some_and(|loading| *loading < 0.0)
+            {
+                (0..sets).for_each(|set| factors[set * count + k] *= -1.0);
+            }
+        }
+        let fitted = maps.into_iter().zip(products).enumerate().map(
+            |(set, ((mut map, own), mut structure))| {
+                for (j, factor) in factors.iter().enumerate() {
+                    // Adding 0 turns −0 into 0.
+                    structure
+                        .col_as_slice_mut(j)
+                        .iter_mut()
+                        .for_each(|cell| *cell = (*cell * factor).clamp(-1.0, 1.0) + 0.0);
+                }
+                let factors = &factors[set * count..][..count];
+                map.scale(factors);
+                let score_correlations = own.map(|mut own| {
+                    scale_columns(&mut own, |k| factors[k] * self.unit);
+                    scale_rows(&mut own, factors);
+                    own
+                });
+                FittedSet { map, structure, score_correlations, rank: solution.ranks[set] }
+            },
+        );
+        Ok(Model {
+            sets: fitted.collect(),
+            method: solution.method.into(),
+            schema: self.moments.schema.clone(),
+            rows: self.moments.rows,
+            rows_read: self.moments.rows,
+            freedom: self.freedom,
+            grouped: self.moments.grouped,
+            correlations: (0..count).map(|k| sums.correlation(k)).collect(),
+            criterion: solution.criterion,
+            spectrum: None,
+            tuned_correlation: solution.tuned_correlation,
+            centring: self.centring.clone(),
+            std_devs: self.std_devs.clone(),
+            spreads: self.spreads.clone(),
+            missing: Vec::new(),
+            parameters: solution
+                .parameters
+                .into_iter()
+                .map(|(name, values)| (name.into(), values))
+                .collect(),
+            notes: self.constant_note().into_iter().chain(solution.notes).collect(),
+            tables: solution.tables.into_iter().chain(sums.pair_table(self.schema())).collect(),
+        })
+    }
+
+    /// Sums of products of the scores that candidate `weights` give to held-out rows, with each
+    /// candidate scaled to unit variance on the training rows. This is what tuning compares.
+    pub fn held_out(&self, mut weights: Vec<Mat<f64>>, held_out: &Moments) -> ScoreSums {
+        for (set, weights) in weights.iter_mut().enumerate() {
+            let columns = self.columns(set);
+            let image = self.scatter.image(columns.clone(), weights.as_ref());
+            let squares: Vec<f64> = (0..weights.ncols())
+                .map(|k| match &*self.scatter {
+                    Scatter::Product(_) => dot(weights.col(k), image.get(columns.clone(), k)),
+                    Scatter::Root(_) => image.col(k).squared_norm_l2(),
+                })
+                .collect();
+            scale_columns(weights, |k| reciprocal((squares[k] * self.unit).sqrt()));
+        }
+        ScoreSums::of_moments(held_out, &self.centring, &weights.iter().collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,346 @@
+//! Moments prepared for a method: covariates removed, columns scaled, sets ready to whiten.
+
+mod basis;
+mod finish;
+mod fourth;
+mod whiten;
+
+pub use basis::Basis;
+pub use finish::Solution;
+pub(crate) use fourth::FourthMoments;
+
+use crate::linalg::{self, add_product, product, reciprocal};
+use crate::model::Centring;
+use crate::moments::Scatter;
+use crate::note::{Note, NoteKind, short_list};
+use crate::{Error, Moments, Options, Projection, Result, Schema, Sets};
+use faer::{Mat, MatRef};
+use std::{borrow::Cow, ops::Range};
+
+/// A column's rounding, as a multiple of its type's epsilon times its root mean square.
+const ROUNDING: f64 = 4.0;
+
+/// What the linear methods work on. For authors of estimators: a set index out of range, or a
+/// matrix of the wrong shape, is a programming error.
+///
+/// A method [whitens](Problem::whiten) each set, finds directions in the
+/// [cross](Problem::cross) matrices, and [finishes](Problem::finish) with their weights.
+#[derive(Debug)]
+pub struct Problem<'a> {
+    moments: &'a Moments,
+    options: &'a Options,
+    scatter: Cow<'a, Scatter>,
+    /// Rows less one, less the rank of the covariates.
+    freedom: usize,
+    /// Turns `scatter` into covariances.
+    unit: f64,
+    std_devs: Vec<f64>,
+    /// Standard deviations once covariates are removed; 0 for a column that counts as constant.
+    spreads: Vec<f64>,
+    /// The size below which each column's variation is only rounding.
+    noise: Vec<f64>,
+    centring: Centring,
+    /// Whitens the covariates.
+    covariate_weights: Mat<f64>,
+}
+
+impl<'a> Problem<'a> {
+    /// Prepares `moments`.
+    ///
+    /// # Errors
+    /// Too few rows, or a set in which nothing varies.
+    pub fn new(moments: &'a Moments, options: &'a Options) -> Result<Self> {
+        let schema = &*moments.schema;
+        if moments.rows < 3 {
+            return Err(Error::TooFewRows { rows: moments.rows, needed: 3 });
+        }
+        let (means, std_devs) = (moments.means(), moments.std_devs());
+        let epsilons =
+            schema.blocks.iter().flat_map(|block| (0..block.width).map(|j| block.epsilon(j)));
+        let noise = epsilons
+            .zip(means.iter().zip(&std_devs))
+            .map(|(epsilon, (mean, sd))| ROUNDING * epsilon * mean.abs().max(*sd));
+        let mut problem = Self {
+            moments,
+            options,
+            scatter: Cow::Borrowed(&moments.scatter),
+            freedom: moments.rows - 1,
+            unit: moments.unit(moments.rows - 1),
+            spreads: std_devs.clone(),
+            noise: noise.collect(),
+            centring: Centring { means, fill: None, slopes: None },
+            covariate_weights: Mat::zeros(schema.covariate_columns().len(), 0),
+            std_devs,
+        };
+        if !problem.std_devs.iter().all(|sd| sd.is_finite()) {
+            return Err(Error::Degenerate(
+                "the values or weights are too large for floating-point arithmetic; rescale them"
+                    .into(),
+            ));
+        }
+        problem.silence_constants();
+        if problem.varies(schema.sets) {
+            problem.remove_covariates()?;
+        }
+        match (0..schema.sets).find(|&set| !problem.varies(set)) {
+            Some(set) => Err(Error::ConstantSet { set: schema.blocks[set].name.clone() }),
+            None => Ok(problem),
+        }
+    }
+
+    fn varies(&self, block: usize) -> bool {
+        self.spreads[self.columns(block)].iter().any(|spread| *spread > 0.0)
+    }
+
+    fn silence_constants(&mut self) {
+        for (spread, noise) in self.spreads.iter_mut().zip(&self.noise) {
+            *spread = if *spread > *noise { *spread } else { 0.0 };
+        }
+    }
+
+    fn remove_covariates(&mut self) -> Result<()> {
+        let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
+        let basis = self.whiten(sets, 0.0)?;
+        if basis.size() + 2 > self.freedom {
+            return Err(Error::TooFewRows { rows: self.moments.rows, needed: basis.size() + 3 });
+        }
+        let weights = basis.all_weights(self);
+        let root = self.unit.sqrt();
+        // Each column's length along each orthonormal direction of the covariates.
+        let along = match (self.scatter.to_mut(), &basis.scores) {
+            (Scatter::Root(rows), Some(directions)) => {
+                let along = product(directions.transpose(), rows.view());
+                add_product(rows.view_mut(), directions.as_ref(), along.as_ref(), -1.0);
+                along
+            }
+            (scatter, _) => {
+                let along = scatter
+                    .image(covariates.clone(), (&weights * root).as_ref())
+                    .transpose()
+                    .to_owned();
+                if let Scatter::Product(gram) = scatter {
+                    add_product(gram.as_mut(), along.transpose(), along.as_ref(), -1.0);
+                }
+                along
+            }
+        };
+        self.centring.slopes =
+            Some(product(weights.as_ref(), along.get(.., ..covariates.start)) * root);
+        self.covariate_weights = weights;
+        self.freedom -= basis.size();
+        self.unit = self.moments.unit(self.freedom);
+        self.spreads = self.scatter.norms(self.unit.sqrt());
+        for j in 0..covariates.start {
+            // A residual also carries the rounding of what was subtracted from it.
+            let slopes = self.centring.slopes.iter().flat_map(|slopes| slopes.col_as_slice(j));
+            let inherited: f64 = slopes
+                .zip(&self.noise[covariates.clone()])
+                .map(|(slope, noise)| slope.abs() * noise)
+                .sum();
+            self.noise[j] = (self.noise[j] + inherited).max(self.tolerance() * self.std_devs[j]);
+        }
+        self.silence_constants();
+        Ok(())
+    }
+
+    /// The relative size under which a direction is dropped.
+    fn tolerance(&self) -> f64 {
+        let single = || self.schema().blocks.iter().any(|block| block.single.contains(&true));
+        let squared_away = match self.moments.unguarded {
+            true if single() => 1e-3,
+            true => 3e-7,
+            false => 0.0,
+        };
+        self.options.rank_tolerance.max(squared_away)
+    }
+
+    /// The names of the sets and their variables.
+    pub fn schema(&self) -> &'a Schema {
+        &self.moments.schema
+    }
+
+    /// The shared settings.
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// The number of rows, less one, less the rank of the covariates.
+    pub fn freedom(&self) -> usize {
+        self.freedom
+    }
+
+    fn columns(&self, block: usize) -> Range<usize> {
+        self.schema().columns(block)
+    }
+
+    /// The standard deviations of a set's variables, covariates removed; 0 where constant.
+    pub fn spreads(&self, set: usize) -> &[f64] {
+        &self.spreads[self.columns(set)]
+    }
+
+    /// What takes a set's variables to the units in which penalties act; 0 where constant.
+    pub fn scales(&self, set: usize) -> Vec<f64> {
+        self.scales_if(set, self.options.standardize)
+    }
+
+    fn scales_if(&self, set: usize, standardize: bool) -> Vec<f64> {
+        let scale =
+            |spread: &f64| if standardize { reciprocal(*spread) } else { f64::from(*spread > 0.0) };
+        self.spreads(set).iter().map(scale).collect()
+    }
+
+    /// `S[set, other] · weights`: the covariances of a set's variables with scores of `other`.
+    pub fn covariances(&self, set: usize, other: usize, weights: MatRef<f64>) -> Mat<f64> {
+        let mut result = match &*self.scatter {
+            Scatter::Product(gram) => {
+                product(gram.get(self.columns(set), self.columns(other)), weights)
+            }
+            root => root.pull(self.columns(set), root.image(self.columns(other), weights).as_ref()),
+        };
+        result *= self.unit;
+        result
+    }
+
+    /// Matrices `A` and `B`, with contiguous columns for the variables of the first two sets,
+    /// such that their covariances are `c·AᵀB`; and `c`. There are none where the covariances
+    /// themselves are held.
+    pub fn cross_factors(&self) -> Option<([MatRef<'_, f64>; 2], f64)> {
+        let Scatter::Root(root) = &*self.scatter else { return None };
+        Some(([0, 1].map(|set| root.view().get(.., self.columns(set))), self.unit))
+    }
+
+    /// Each class's share of the rows' weight.
+    ///
+    /// # Errors
+    /// No classes, or only one.
+    pub fn class_shares(&self) -> Result<Vec<f64>> {
+        match self.moments.classes.len() {
+            0 => Err(Error::MissingClasses),
+            1 => Err(Error::OneClass),
+            _ => Ok(self
+                .moments
+                .classes
+                .values()
+                .map(|class| class.weight / self.moments.weight)
+                .collect()),
+        }
+    }
+
+    /// A set's class means, covariates removed, scaled so that their product `MᵀM` is the
+    /// between-class part of the covariance: one row for each class.
+    pub fn class_means(&self, set: usize) -> Mat<f64> {
+        let classes: Vec<_> = self.moments.classes.values().collect();
+        let factors: Vec<f64> =
+            classes.iter().map(|class| (class.weight * self.unit).sqrt()).collect();
+        let means = |columns: Range<usize>| {
+            Mat::from_fn(classes.len(), columns.len(), |i, j| {
+                let j = columns.start + j;
+                (classes[i].sum[j] / classes[i].weight - self.moments.offset[j]) * factors[i]
+            })
+        };
+        let mut result = means(self.columns(set));
+        if let Some(slopes) = &self.centring.slopes {
+            let covariates = means(self.schema().covariate_columns());
+            add_product(
+                result.as_mut(),
+                covariates.as_ref(),
+                slopes.get(.., self.columns(set)),
+                -1.0,
+            );
+        }
+        result
+    }
+
+    /// Some rows of a set, centred and with covariates removed.
+    pub fn residuals(&self, sets: &Sets, set: usize, rows: Range<usize>) -> Mat<f64> {
+        self.centring.residuals(
+            self.schema(),
+            set,
+            sets.views[set],
+            sets.covariate_view(),
+            rows.into(),
+        )
+    }
+
+    /// Ones, then the whitened covariates: a basis of all that is removed from the sets.
+    pub(crate) fn removed(&self, sets: &Sets) -> Mat<f64> {
+        let mut removed = Mat::ones(sets.rows(), 1 + self.covariate_weights.ncols());
+        if let Some(view) = sets.covariate_view() {
+            let centred =
+                self.centring.centred(self.schema(), self.schema().sets, view, sets.all());
+            linalg::set_product(
+                removed.get_mut(.., 1..),
+                centred.as_ref(),
+                self.covariate_weights.as_ref(),
+            );
+        }
+        removed
+    }
+
+    /// Standardizing and PCA, as a map for methods that work on the rows.
+    ///
+    /// # Errors
+    /// [`Error::NoConvergence`].
+    pub fn projection(&self, set: usize) -> Result<Projection> {
+        if self.options.pca_of(set).is_none() {
+            return Ok(Projection::Scale(self.scales(set)));
+        }
+        Ok(Projection::Rotate(self.whiten(set, f64::INFINITY)?.all_weights(self)))
+    }
+
+    /// `Σ r²` over all pairs of different variables in a set.
+    pub fn squared_correlations(&self, set: usize) -> f64 {
+        let scale = self.scales_if(set, true);
+        let live = scale.iter().filter(|scale| **scale > 0.0).count();
+        (self.smaller_gram(set, &scale).squared_norm_l2() - live as f64).max(0.0)
+    }
+
+    fn constant_note(&self) -> Option<Note> {
+        let constant = self.schema().sets().iter().enumerate().flat_map(|(set, block)| {
+            self.spreads(set)
+                .iter()
+                .enumerate()
+                .filter(|(_, spread)| **spread == 0.0)
+                .map(|(j, _)| block.variable(j))
+        });
+        let names = short_list(constant);
+        let cause = if self.centring.slopes.is_some() {
+            "Constant once covariates are removed"
+        } else {
+            "Constant"
+        };
+        (!names.is_empty()).then(|| {
+            Note::new(NoteKind::ConstantColumn, format!("{cause}, and so given weight 0: {names}."))
+        })
+    }
+
+    /// Refuses two unpenalized sets, each given with its rank, that the rows cannot tell apart.
+    ///
+    /// # Errors
+    /// [`Error::TooManyVariables`].
+    pub fn check_room(&self, sets: [(usize, usize); 2]) -> Result<()> {
+        if sets[0].1 + sets[1].1 <= self.freedom {
+            return Ok(());
+        }
+        // A rank that the rows cut short says little, so name the width then.
+        let [p, q] = sets
+            .map(|(set, rank)| if rank < self.freedom { rank } else { self.columns(set).len() });
+        let rows = self.moments.rows;
+        Err(Error::TooManyVariables {
+            rows,
+            variables: format!("{p} + {q}"),
+            needed: p + q + rows - self.freedom,
+        })
+    }
+
+    /// The covariances between the coordinates of two bases.
+    pub fn cross(&self, a: &Basis, b: &Basis) -> Mat<f64> {
+        if let (Some(a), Some(b)) = (&a.scores, &b.scores) {
+            return product(a.transpose(), b.as_ref());
+        }
+        let block = self.scatter.view().get(self.columns(b.set), self.columns(a.set));
+        let mut cross = b.coordinates(self, a.coordinates(self, block).transpose());
+        linalg::scale_columns(&mut cross, |_| self.unit);
+        cross
+    }
+}

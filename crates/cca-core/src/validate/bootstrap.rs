@@ -1,0 +1,256 @@
+//! 95% intervals from resampled rows or groups.
+
+use super::Validation;
+use super::deal::{Units, positions};
+use super::matching::Profile;
+use super::partition::Partition;
+use super::resample::{Draws, Running, quantile};
+use crate::estimator::fit_rows;
+use crate::input::Pick;
+use crate::random::{Purpose, generator};
+use crate::{Error, Estimator, Model, Note, Result, Sets, ensure_memory};
+use faer::Mat;
+use rand::RngExt;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+const TAIL: f64 = 0.025;
+const JACKKNIFE_PARTS: usize = 200;
+
+/// The ends of a 95% interval; NaN where too few draws gave the quantity.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Interval<T> {
+    /// The lower end.
+    pub low: T,
+    /// The upper end.
+    pub high: T,
+}
+
+/// 95% intervals. Matrices have a row for each variable, set after set, and a column for each component.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Bootstrap {
+    /// The number of draws.
+    pub draws: usize,
+    /// Corrected for bias on Fisher's z: by the jackknife for classical CCA, else by the basic bootstrap.
+    pub correlations: Vec<Interval<f64>>,
+    /// Percentiles of the standardized weights; kernel models have none.
+    pub standardized_weights: Option<Interval<Mat<f64>>>,
+    /// Percentiles of the loadings.
+    pub loadings: Interval<Mat<f64>>,
+    /// For a sparse method, the share of draws in which a weight is not zero.
+    pub selection_frequencies: Option<Mat<f64>>,
+}
+
+/// The lowest and highest values of many quantities: all that their percentiles need.
+struct Tails {
+    keep: usize,
+    /// Room for `4·keep` values of each quantity.
+    values: Vec<f32>,
+    held: Vec<u32>,
+    seen: Vec<u32>,
+}
+
+impl Tails {
+    fn new(quantities: usize, draws: usize) -> Result<Self> {
+        let keep = (TAIL * draws as f64) as usize + 2;
+        ensure_memory(
+            "the bootstrap",
+            quantities.saturating_mul(2 * keep + 1),
+            "ask for fewer components or draws",
+        )?;
+        Ok(Self {
+            keep,
+            values: vec![0.0; quantities * 4 * keep],
+            held: vec![0; quantities],
+            seen: vec![0; quantities],
+        })
+    }
+
+    fn push(&mut self, first: usize, values: impl Iterator<Item = f64>) {
+        let keep = self.keep;
+        for (quantity, value) in (first..).zip(values) {
+            let (room, held) =
+                (&mut self.values[quantity * 4 * keep..][..4 * keep], &mut self.held[quantity]);
+            if *held as usize == room.len() {
+                room.sort_unstable_by(f32::total_cmp);
+                room.copy_within(3 * keep.., keep);
+                *held = 2 * keep as u32;
+            }
+            room[*held as usize] = value as f32;
+            *held += 1;
+            self.seen[quantity] += 1;
+        }
+    }
+
+    fn intervals(mut self, rows: usize, columns: usize) -> Interval<Mat<f64>> {
+        let mut ends = Interval {
+            low: Mat::full(rows, columns, f64::NAN),
+            high: Mat::full(rows, columns, f64::NAN),
+        };
+        for (quantity, room) in self
+            .values
+            .chunks_exact_mut(4 * self.keep)
+            .enumerate()
+            .filter(|(at, _)| self.seen[*at] > 1)
+        {
+            let (held, seen) =
+                (&mut room[..self.held[quantity] as usize], self.seen[quantity] as usize);
+            held.sort_unstable_by(f32::total_cmp);
+            let at = (quantity % rows, quantity / rows);
+            ends.low[at] = quantile(seen, TAIL, |rank| held[rank].into());
+            ends.high[at] = quantile(seen, TAIL, |rank| held[held.len() - 1 - rank].into());
+        }
+        ends
+    }
+}
+
+fn fisher_z(correlation: f64) -> f64 {
+    correlation.clamp(-1.0 + 1e-15, 1.0 - 1e-15).atanh()
+}
+
+impl Validation {
+    /// A draw counts each row as often as it was picked. As a weight, a repeated row cannot fall
+    /// on both sides of a tuning fold.
+    fn drawn_weights(
+        &self,
+        sets: &Sets,
+        units: &Units,
+        strata: &[Vec<usize>],
+        draw: usize,
+    ) -> Vec<f64> {
+        let mut random = generator(self.seed, Purpose::Bootstrap, draw);
+        let mut counts = vec![0_u32; units.count()];
+        for stratum in strata {
+            (0..stratum.len())
+                .for_each(|_| counts[stratum[random.random_range(0..stratum.len())]] += 1);
+        }
+        units
+            .of_row
+            .iter()
+            .enumerate()
+            .map(|(row, &unit)| sets.weight(row) * f64::from(counts[unit]))
+            .collect()
+    }
+
+    pub(super) fn intervals(
+        &self,
+        estimator: &dyn Estimator,
+        sets: &Sets,
+        model: &Model,
+        notes: &mut Vec<Note>,
+    ) -> Result<Option<Bootstrap>> {
+        if self.bootstrap == 0 {
+            return Ok(None);
+        }
+        let units = Units::of(sets, sets.all());
+        if units.count() < 3 {
+            return Err(Error::Degenerate("the bootstrap needs at least three groups".into()));
+        }
+        let (strata, full) = (positions(units.strata.iter().copied()), Profile::of(model));
+        let (variables, components) = full.loadings.shape();
+        let tails = |quantities| Tails::new(quantities, self.bootstrap);
+        let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
+        let mut weights =
+            full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
+        let mut selected =
+            model.parameter("sparsity").map(|_| Mat::<f64>::zeros(variables, components));
+        let draw = |draw| {
+            let drawn = Sets {
+                weights: Some(self.drawn_weights(sets, &units, &strata, draw).into()),
+                ..sets.clone()
+            };
+            let rows = drawn.weighted_rows();
+            let model =
+                fit_rows(estimator, &drawn, rows.as_deref().map_or(drawn.all(), Pick::List), true)?;
+            let profile = Profile::of(&model);
+            Ok((full.matches(&profile), profile, model.correlations))
+        };
+        let draws = Draws {
+            estimator,
+            stage: "the bootstrap",
+            count: self.bootstrap,
+            cells: 2 * variables * components,
+        };
+        draws.run(notes, draw, |_, (matches, profile, drawn)| {
+            for (k, (j, sign)) in
+                matches.into_iter().enumerate().filter_map(|(k, found)| Some((k, found?)))
+            {
+                correlations.push(k, [fisher_z(drawn[j])].into_iter());
+                loadings.push(
+                    k * variables,
+                    profile.loadings.col(j).iter().map(|loading| sign * loading),
+                );
+                if let (Some(tails), Some(drawn)) = (&mut weights, &profile.weights) {
+                    tails
+                        .push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
+                    let counts =
+                        selected.iter_mut().flat_map(|selected| selected.col_as_slice_mut(k));
+                    counts
+                        .zip(drawn.col(j).iter())
+                        .for_each(|(count, weight)| *count += f64::from(*weight != 0.0));
+                }
+            }
+        })?;
+        selected.iter_mut().for_each(|selected| {
+            crate::linalg::scale_columns(selected, |k| f64::from(correlations.seen[k]).recip())
+        });
+        let drawn = correlations.intervals(components, 1);
+        let basic = |(k, correlation): (usize, &f64)| {
+            let reflected = |end: f64| (2.0 * fisher_z(*correlation) - end).tanh();
+            Interval { low: reflected(drawn.high[(k, 0)]), high: reflected(drawn.low[(k, 0)]) }
+        };
+        Ok(Some(Bootstrap {
+            draws: self.bootstrap,
+            correlations: match model.spectrum {
+                Some(_) => self.jackknife(estimator, sets, &units, model, notes)?,
+                None => model.correlations.iter().enumerate().map(basic).collect(),
+            },
+            standardized_weights: weights.map(|tails| tails.intervals(variables, components)),
+            loadings: loadings.intervals(variables, components),
+            selection_frequencies: selected,
+        }))
+    }
+
+    /// Bootstrap intervals for a canonical correlation cover too seldom on small data; these do not.
+    fn jackknife(
+        &self,
+        estimator: &dyn Estimator,
+        sets: &Sets,
+        units: &Units,
+        model: &Model,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Interval<f64>>> {
+        let count = units.count().min(JACKKNIFE_PARTS);
+        let partition = Partition::of_rows(
+            estimator,
+            sets,
+            units.deal(count, self.seed, Purpose::Jackknife, 0),
+            count,
+        );
+        let without = |part: usize| {
+            Ok(partition
+                .fit(&(0..count).map(|slice| slice != part).collect::<Vec<_>>())?
+                .correlations)
+        };
+        let mut running = Running::default();
+        let draws = Draws { estimator, stage: "the jackknife", count, cells: model.components() };
+        draws.run(notes, without, |_, correlations| {
+            running.push(correlations.into_iter().map(fisher_z))
+        })?;
+        let parts = count as f64;
+        let t =
+            StudentsT::new(0.0, 1.0, parts - 1.0).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
+        let interval = |(estimate, correlation): (super::Estimate, &f64)| {
+            let centre = parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean;
+            let margin = t * estimate.spread * (parts - 1.0) / parts.sqrt();
+            let end = |z: f64| z.tanh().clamp(0.0, 1.0);
+            Interval { low: end(centre - margin), high: end(centre + margin) }
+        };
+        Ok(running
+            .estimates(model.components())
+            .into_iter()
+            .zip(&model.correlations)
+            .map(interval)
+            .collect())
+    }
+}

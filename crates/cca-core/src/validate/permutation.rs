@@ -1,0 +1,274 @@
+//! Permutation tests: stepwise for classical CCA (Winkler et al. 2020), of the first pair otherwise.
+
+use super::Validation;
+use super::resample::{Draws, quantile};
+use super::shuffle::Shuffler;
+use crate::estimator::{checked_needs, fit_rows};
+use crate::input::Pick;
+use crate::linalg::{
+    Krylov, add_product, gram, leading_log_minors, product, rotate_out, scale_rows,
+};
+use crate::note::{Note, NoteKind};
+use crate::threads::chunks;
+use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View, impute};
+use faer::{Mat, MatRef};
+
+/// Shuffles whose first correlation is kept, to show what chance gives.
+const NULL_DRAWS: usize = 200;
+
+/// A test of the hypothesis that the sets are independent.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Permutation {
+    /// The number of shuffles.
+    pub draws: usize,
+    /// Family-wise p-values. Methods other than classical CCA have one for the first pair only.
+    pub p_values: Vec<Option<f64>>,
+    /// The first correlation that 95% of shuffles stay below, where it was computed.
+    pub null_correlation: Option<f64>,
+}
+
+/// One shuffle's statistics, and perhaps its first correlation.
+type Outcome = (Vec<f64>, Option<f64>);
+
+/// The order of the rows in each of several independent shuffles, and whether the first
+/// correlation is wanted.
+type Statistic<'a> =
+    Box<dyn Fn(&dyn Fn(usize, usize) -> Vec<usize>, bool) -> Result<Outcome> + Sync + 'a>;
+
+fn largest_singular_value(matrix: MatRef<f64>, tolerance: f64) -> Result<f64> {
+    let operator =
+        |block: MatRef<f64>| product(matrix.transpose(), product(matrix, block).as_ref());
+    let leading =
+        Krylov { size: matrix.ncols(), operator: &operator, metric: None, tolerance }.leading(1)?;
+    Ok(leading.values.first().map_or(0.0, |value| value.max(0.0).sqrt()))
+}
+
+/// The log-determinants of a matrix's blocks `[k.., k..]` of both sets together, for each step `k`.
+///
+/// Its first `fixed` variables are always kept. The others enter last to first, so that one
+/// Cholesky factorization gives every step.
+fn step_minors(
+    cell: impl Fn(usize, usize) -> f64,
+    fixed: usize,
+    sets: &[(usize, usize)],
+    steps: usize,
+) -> Result<Vec<f64>> {
+    let unpaired = sets.iter().flat_map(|&(start, width)| start + steps..start + width);
+    let paired = (0..steps).rev().flat_map(|k| sets.iter().map(move |(start, _)| start + k));
+    let order: Vec<usize> = (0..fixed).chain(unpaired).chain(paired).collect();
+    let lower =
+        Mat::from_fn(
+            order.len(),
+            order.len(),
+            |i, j| if i >= j { cell(order[i], order[j]) } else { 0.0 },
+        );
+    let minors = leading_log_minors(lower).ok_or(Error::NoConvergence("Cholesky factorization"))?;
+    Ok((0..steps).map(|k| minors[order.len() - k * sets.len()] - minors[fixed]).collect())
+}
+
+/// For bases that stay orthonormal under any shuffle. They are held as `variables × rows`.
+fn orthonormal<'a>([u, v]: [Mat<f64>; 2], stepwise: bool) -> Statistic<'a> {
+    let (p, q, rows) = (u.nrows(), v.nrows(), u.ncols());
+    Box::new(move |order, null_wanted| {
+        let (order, mut cross) = (order(rows, 0), Mat::zeros(p, q));
+        let mut buffer = Mat::zeros(q, rows.min(256));
+        for block in chunks(rows, 256) {
+            order[block.clone()].iter().enumerate().for_each(|(at, &row)| {
+                buffer.col_as_slice_mut(at).copy_from_slice(v.col_as_slice(row))
+            });
+            add_product(
+                cross.as_mut(),
+                u.get(.., block.clone()),
+                buffer.get(.., ..block.len()).transpose(),
+                1.0,
+            );
+        }
+        if !stepwise {
+            return Ok((vec![largest_singular_value(cross.as_ref(), 1e-8)?], None));
+        }
+        let cell = |i: usize, j: usize| {
+            if i.min(j) < p && i.max(j) >= p {
+                cross[(i.min(j), i.max(j) - p)]
+            } else {
+                f64::from(i == j)
+            }
+        };
+        let minors = step_minors(cell, 0, &[(0, p), (p, q)], p.min(q))?;
+        let null = null_wanted.then(|| largest_singular_value(cross.as_ref(), 1e-3)).transpose()?;
+        Ok((minors.into_iter().map(|minor| -minor).collect(), null))
+    })
+}
+
+/// For canonical bases from which means and covariates must be removed again in each shuffle.
+/// Row weights stay with the first set.
+fn rewhitened<'a>(removed: Mat<f64>, [u, v]: [Mat<f64>; 2], sets: &Sets) -> Statistic<'a> {
+    let (fixed, p, q, rows) = (removed.ncols(), u.ncols(), v.ncols(), sets.rows());
+    let total: f64 = (0..rows).map(|row| sets.weight(row)).sum();
+    let roots: Vec<f64> = (0..rows).map(|row| (sets.weight(row) / total).sqrt()).collect();
+    Box::new(move |order, _| {
+        let mut all = Mat::zeros(rows, fixed + p + q);
+        all.subcols_mut(0, fixed).copy_from(&removed);
+        all.subcols_mut(fixed, p).copy_from(&u);
+        View::from(&v).copy_shifted(
+            Pick::List(&order(rows, 0)),
+            &vec![0.0; q],
+            all.subcols_mut(fixed + p, q),
+        );
+        scale_rows(&mut all, &roots);
+        let gram = gram(all.as_ref());
+        let (x, y) = ((fixed, p), (fixed + p, q));
+        let minors =
+            |sets: &[(usize, usize)]| step_minors(|i, j| gram[(i, j)], fixed, sets, p.min(q));
+        let (both, x, y) = (minors(&[x, y])?, minors(&[x])?, minors(&[y])?);
+        Ok(((0..both.len()).map(|k| x[k] + y[k] - both[k]).collect(), None))
+    })
+}
+
+/// For any method: shuffle the residuals of each set but the first, and fit again.
+///
+/// With classes, either set may be tied to them while the other is noise. So each is shuffled in
+/// turn, and both tests must reject.
+fn refitted<'a>(
+    estimator: &'a dyn Estimator,
+    sets: &'a Sets,
+    problem: &Problem,
+    by_class: bool,
+) -> Statistic<'a> {
+    let (count, rows) = (sets.schema.sets, sets.rows());
+    let residuals: Vec<Mat<f64>> =
+        (0..count).map(|set| problem.residuals(sets, set, 0..rows)).collect();
+    Box::new(move |order, _| {
+        let refit = |still: usize| {
+            let moved = |set: usize| {
+                let mut values = Mat::zeros(rows, residuals[set].ncols());
+                let (order, zeros) = (order(rows, set), vec![0.0; values.ncols()]);
+                View::from(&residuals[set]).copy_shifted(
+                    Pick::List(&order),
+                    &zeros,
+                    values.as_mut(),
+                );
+                (set, values)
+            };
+            let moved: Vec<_> = (0..count).filter(|&set| set != still).map(moved).collect();
+            let mut shuffled = sets.clone();
+            moved.iter().for_each(|(set, values)| shuffled.views[*set] = values.into());
+            fit_rows(estimator, &shuffled, shuffled.all(), true)
+        };
+        let models: Vec<Model> =
+            (0..if by_class { 2 } else { 1 }).map(refit).collect::<Result<_>>()?;
+        // In-sample criteria of different tuned settings cannot be compared.
+        let statistics =
+            models.iter().map(|model| model.tuned_correlation.unwrap_or(model.criterion[0]));
+        Ok((statistics.collect(), Some(models[0].correlations[0])))
+    })
+}
+
+fn statistic<'a>(
+    estimator: &'a dyn Estimator,
+    sets: &'a Sets,
+    model: &Model,
+) -> Result<Statistic<'a>> {
+    let options = estimator.options();
+    let moments = Moments::of_rows(sets, sets.all(), &options.monitor)?;
+    let problem = Problem::new(&moments, options)?;
+    let (removed, stepwise) = (problem.removed(sets), model.spectrum.is_some());
+    let stays_orthonormal =
+        sets.weights.is_none() && (removed.ncols() == 1 || sets.groups.is_none());
+    let weights =
+        if stepwise || stays_orthonormal { estimator.fixed_bases(&problem, model)? } else { None };
+    let Some(weights) = weights else {
+        return Ok(refitted(
+            estimator,
+            sets,
+            &problem,
+            checked_needs(estimator, &sets.schema)?.classes,
+        ));
+    };
+    let bases = [0, 1].map(|set| {
+        product(problem.residuals(sets, set, 0..sets.rows()).as_ref(), weights[set].as_ref())
+    });
+    if !stays_orthonormal {
+        return Ok(rewhitened(removed, bases, sets));
+    }
+    // Residuals are exchangeable only in a basis of their own space (Huh and Jhun 2001).
+    let exchangeable = |basis: Mat<f64>| {
+        if removed.ncols() > 1 { rotate_out(removed.clone(), basis) } else { basis }
+    };
+    let scale = (problem.freedom() as f64).sqrt();
+    Ok(orthonormal(bases.map(|basis| exchangeable(basis).transpose().to_owned() / scale), stepwise))
+}
+
+impl Validation {
+    pub(super) fn permute(
+        &self,
+        estimator: &dyn Estimator,
+        sets: &Sets,
+        model: &Model,
+        notes: &mut Vec<Note>,
+    ) -> Result<Option<Permutation>> {
+        if self.permutations == 0 {
+            return Ok(None);
+        }
+        let mut result = Permutation {
+            draws: self.permutations,
+            p_values: vec![None; model.components()],
+            null_correlation: None,
+        };
+        let shuffler = Shuffler::new(sets, self.seed);
+        if let Some(count) = shuffler.too_few() {
+            let message = format!(
+                "There is no permutation p-value: only groups of equal size can be swapped, and these allow {count} arrangements where 20 are needed."
+            );
+            notes.push(Note::new(NoteKind::NotValidated, message));
+            return Ok(Some(result));
+        }
+        // Fills do not depend on the order of the rows.
+        let filled = estimator
+            .options()
+            .impute
+            .map(|rule| impute::learn(rule, sets, sets.all()))
+            .transpose()?;
+        let sets = filled.as_ref().map_or_else(|| sets.clone(), |(filled, _)| filled.sets());
+        let statistic = statistic(estimator, &sets, model)?;
+        let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
+        let (mut as_extreme, mut fitted, mut nulls) =
+            (vec![0_usize; observed.len()], 0, Vec::new());
+        let draw = |draw: usize| {
+            statistic(
+                &|rows, set| shuffler.order(rows, draw * sets.schema.sets + set),
+                draw < NULL_DRAWS,
+            )
+        };
+        let draws = Draws {
+            estimator,
+            stage: "the permutation test",
+            count: self.permutations,
+            cells: observed.len(),
+        };
+        draws.run(notes, draw, |_, (statistics, null)| {
+            fitted += 1;
+            nulls.extend(null);
+            for ((count, shuffled), observed) in
+                as_extreme.iter_mut().zip(statistics).zip(&observed)
+            {
+                // Rounding must not break a tie.
+                *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - 1e-13);
+            }
+        })?;
+        let running_maximum = as_extreme.into_iter().scan(0, |most, count| {
+            *most = count.max(*most);
+            Some(*most)
+        });
+        let p_values =
+            running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
+        match model.spectrum {
+            Some(_) => result.p_values = p_values.take(model.components()).collect(),
+            None => result.p_values[0] = p_values.last().flatten(),
+        }
+        nulls.sort_by(f64::total_cmp);
+        result.null_correlation =
+            (nulls.len() >= 19).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
+        Ok(Some(result))
+    }
+}

@@ -1,0 +1,107 @@
+//! The one loop over draws, and summaries of what they give.
+
+use crate::note::{Note, NoteKind};
+use crate::threads::{chunks, fan_out, threads};
+use crate::{Error, Estimator, Progress, Result};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A run of draws.
+pub(super) struct Draws<'a> {
+    pub estimator: &'a dyn Estimator,
+    pub stage: &'static str,
+    pub count: usize,
+    /// The cells of one draw's result, which limits how many are held at once.
+    pub cells: usize,
+}
+
+impl Draws<'_> {
+    /// Makes the draws in parallel and hands them to `take` in order. Those that cannot be fitted
+    /// are counted in a note; it is an error if all fail.
+    pub fn run<T: Send>(
+        &self,
+        notes: &mut Vec<Note>,
+        draw: impl Fn(usize) -> Result<T> + Sync,
+        mut take: impl FnMut(usize, T),
+    ) -> Result<()> {
+        let Self { stage, count: total, .. } = *self;
+        let (monitor, done) = (&self.estimator.options().monitor, AtomicUsize::new(0));
+        let watched = |index| {
+            monitor.report(Progress {
+                stage,
+                done: done.fetch_add(1, Ordering::Relaxed),
+                total,
+            })?;
+            draw(index)
+        };
+        let (mut failed, mut first_cause) = (0, None);
+        for batch in
+            chunks(total, threads(usize::MAX) * ((1 << 21) / self.cells.max(1)).clamp(3, 512))
+        {
+            for (index, result) in batch.clone().zip(fan_out(batch, usize::MAX, watched)) {
+                match result {
+                    Ok(value) => take(index, value),
+                    Err(Error::Cancelled) => return Err(Error::Cancelled),
+                    Err(cause) => {
+                        failed += 1;
+                        first_cause.get_or_insert(cause);
+                    }
+                }
+            }
+        }
+        monitor.report(Progress { stage, done: total, total })?;
+        match first_cause {
+            Some(cause) if failed == total => return Err(Error::Resampling { stage, cause: cause.into() }),
+            Some(cause) => notes.push(Note::new(
+                NoteKind::FailedDraws,
+                format!("In {stage}, {failed} of {total} draws could not be fitted and were left out. The first: {cause}."),
+            )),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// A quantity over draws. Either number is NaN where too few draws gave it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    /// Its mean.
+    pub mean: f64,
+    /// Its standard deviation.
+    pub spread: f64,
+}
+
+/// Running estimates for each component (Welford's method).
+#[derive(Debug, Default)]
+pub(super) struct Running(Vec<(f64, f64, f64)>);
+
+impl Running {
+    /// NaN stands for a component that the draw lacks.
+    pub fn push(&mut self, values: impl IntoIterator<Item = f64>) {
+        for (component, value) in
+            values.into_iter().enumerate().filter(|(_, value)| !value.is_nan())
+        {
+            self.0.resize(self.0.len().max(component + 1), (0.0, 0.0, 0.0));
+            let (count, mean, squares) = &mut self.0[component];
+            let gap = value - *mean;
+            *count += 1.0;
+            *mean += gap / *count;
+            *squares += gap * (value - *mean);
+        }
+    }
+
+    pub fn estimates(&self, components: usize) -> Vec<Estimate> {
+        let estimate = |component: usize| match self.0.get(component) {
+            Some(&(count, mean, squares)) if count > 0.0 => {
+                Estimate { mean, spread: (squares / (count - 1.0)).sqrt() }
+            }
+            _ => Estimate { mean: f64::NAN, spread: f64::NAN },
+        };
+        (0..components).map(estimate).collect()
+    }
+}
+
+/// The quantile of sorted values whose rank is `share·(count + 1)`, interpolated.
+pub(super) fn quantile(count: usize, share: f64, ranked: impl Fn(usize) -> f64) -> f64 {
+    let at = (share * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
+    ranked(at.floor() as usize) * (1.0 - at.fract()) + ranked(at.ceil() as usize) * at.fract()
+}

@@ -1,0 +1,98 @@
+//! Split-half validation: fit two halves of the rows apart, and compare.
+
+use super::matching::{Profile, unit_columns};
+use super::partition::{Choice, Partition, others};
+use super::resample::{Draws, Running};
+use super::{Estimate, Validation};
+use crate::linalg::dot;
+use crate::random::{Purpose, shuffled};
+use crate::{Estimator, Model, Note, Result};
+use faer::Mat;
+
+/// How well the halves agree, for each component, over all splits.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SplitHalf {
+    /// The number of splits.
+    pub repeats: usize,
+    /// Each half's correlation on its own rows.
+    pub half_correlation: Vec<Estimate>,
+    /// Its signed correlation on the other half.
+    pub held_out_correlation: Vec<Estimate>,
+    /// The absolute cosine between the halves' standardized weights; NaN for kernel models.
+    pub weight_similarity: Vec<Estimate>,
+    /// The absolute cosine between their loadings.
+    pub loading_similarity: Vec<Estimate>,
+}
+
+/// The four quantities of [`SplitHalf`] for one split, each for every component.
+type Comparison = [Vec<f64>; 4];
+
+pub(super) fn compare(partition: &Partition, half: &[bool]) -> Result<Comparison> {
+    let other = others(half);
+    let (a, b) = (partition.fit(half)?, partition.fit(&other)?);
+    let (on_b, on_a) = (partition.sums(&a, &other)?.centred(), partition.sums(&b, half)?.centred());
+    let (first, second) = (Profile::of(&a), Profile::of(&b));
+    let matches = first.matches(&second);
+    let similarity = |a: &Mat<f64>, b: &Mat<f64>| -> Vec<f64> {
+        let (a, b) = (unit_columns(a), unit_columns(b));
+        let cosine = |(i, found): (usize, &Option<(usize, f64)>)| {
+            found.map_or(f64::NAN, |(j, _)| dot(a.col(i), b.col(j)).abs().min(1.0))
+        };
+        matches.iter().enumerate().map(cosine).collect()
+    };
+    Ok([
+        a.correlations.iter().zip(&b.correlations).map(|(a, b)| a.midpoint(*b)).collect(),
+        (0..a.components()).map(|k| on_a.correlation(k).midpoint(on_b.correlation(k))).collect(),
+        first
+            .weights
+            .as_ref()
+            .zip(second.weights.as_ref())
+            .map(|(a, b)| similarity(a, b))
+            .unwrap_or_default(),
+        similarity(&first.loadings, &second.loadings),
+    ])
+}
+
+impl Validation {
+    /// Half of the slices: in random order, each joins the half that has fewer rows.
+    pub(super) fn half_of(&self, partition: &Partition, draw: usize) -> Choice {
+        let (mut half, mut lead) = (vec![false; partition.slice_rows.len()], 0_i64);
+        for slice in shuffled(half.len(), self.seed, Purpose::Halves, draw) {
+            half[slice] = lead <= 0;
+            lead += partition.slice_rows[slice] as i64 * if half[slice] { 1 } else { -1 };
+        }
+        half
+    }
+
+    pub(super) fn split_halves(
+        &self,
+        estimator: &dyn Estimator,
+        model: &Model,
+        notes: &mut Vec<Note>,
+        draw: impl Fn(usize) -> Result<Comparison> + Sync,
+    ) -> Result<Option<SplitHalf>> {
+        if self.split_half == 0 {
+            return Ok(None);
+        }
+        let mut running: [Running; 4] = Default::default();
+        let draws = Draws {
+            estimator,
+            stage: "split-half validation",
+            count: self.split_half,
+            cells: 4 * model.components(),
+        };
+        draws.run(notes, draw, |_, comparison| {
+            running.iter_mut().zip(comparison).for_each(|(running, values)| running.push(values))
+        })?;
+        let [half_correlation, held_out_correlation, weight_similarity, loading_similarity] =
+            running.map(|running| running.estimates(model.components()));
+        Ok(Some(SplitHalf {
+            repeats: self.split_half,
+            half_correlation,
+            held_out_correlation,
+            weight_similarity,
+            loading_similarity,
+        }))
+    }
+}

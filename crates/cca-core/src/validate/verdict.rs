@@ -1,0 +1,142 @@
+//! The conclusion, in plain sentences.
+
+use super::Analysis;
+use crate::note::{Note, NoteKind};
+use std::fmt;
+
+/// Held-out evidence above this confirms a pair. The folds' models share rows, so the evidence
+/// of noise is wider than a standard normal.
+const CONVINCING: f64 = 2.5;
+const LEVEL: f64 = 0.05;
+
+/// How many pairs hold up and on what evidence. Display it for the sentences.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The leading pairs that hold up on held-out rows, and in the permutation test where it has
+    /// a p-value for them. `None` where no held-out rows were tested.
+    pub confirmed: Option<usize>,
+    /// Two or three sentences.
+    pub sentences: Vec<String>,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.sentences.join(" "))
+    }
+}
+
+impl Analysis {
+    pub(super) fn concluded(mut self) -> Self {
+        let confirmed = self.confirmed();
+        let mut sentences = vec![self.main_sentence(confirmed)];
+        let (first, held_out) = (self.model.correlations[0], self.held_out(0));
+        sentences.push(match held_out {
+            Some(held_out) if held_out < first / 2.0 => {
+                let message = format!("The first correlation falls from {first:.2} to {held_out:.2} on held-out rows; report the held-out value.");
+                self.notes.push(Note::new(NoteKind::Overfit, message));
+                "The in-sample value is mostly overfit.".into()
+            }
+            Some(held_out) if held_out < first - 0.1 => "Part of the in-sample value is overfit, so report the held-out one.".into(),
+            Some(_) => "The in-sample value shows little overfit.".into(),
+            None => "In-sample correlations are inflated, most of all with few rows or many variables.".into(),
+        });
+        if let Some(earlier) = self.near_tie(confirmed.unwrap_or(1).max(1)) {
+            let sentence = format!(
+                "Pairs {} and {} are nearly tied, so their single weights and loadings are unsafe to read.",
+                earlier + 1,
+                earlier + 2
+            );
+            self.notes.push(Note::new(NoteKind::NearTie, &sentence));
+            sentences.extend((confirmed != Some(0)).then_some(sentence));
+        }
+        if self.model.grouped && self.model.spectrum.is_some() {
+            let message = "Parametric p-values and standard errors assume independent rows, so they are left out; use permutations and the bootstrap.";
+            self.notes.push(Note::new(NoteKind::GroupedRows, message));
+        }
+        self.verdict = Verdict { confirmed, sentences };
+        self
+    }
+
+    fn held_out(&self, component: usize) -> Option<f64> {
+        Some(self.cross_validation.as_ref()?.held_out.get(component)?.mean)
+            .filter(|mean| !mean.is_nan())
+    }
+
+    fn p_value(&self, component: usize) -> Option<f64> {
+        self.permutation.as_ref()?.p_values[component]
+    }
+
+    fn confirmed(&self) -> Option<usize> {
+        let evidence =
+            &self.cross_validation.as_ref().filter(|result| !result.evidence[0].is_nan())?.evidence;
+        let can_reject =
+            self.permutation.as_ref().is_some_and(|test| (test.draws + 1) as f64 * LEVEL >= 1.0);
+        let holds = |&k: &usize| {
+            evidence[k] > CONVINCING && !(can_reject && self.p_value(k).is_some_and(|p| p > LEVEL))
+        };
+        Some((0..evidence.len()).take_while(holds).count())
+    }
+
+    fn main_sentence(&self, confirmed: Option<usize>) -> String {
+        let (count, first) = (self.model.components(), self.model.correlations[0]);
+        let held_out = self
+            .held_out(0)
+            .map(|held_out| format!(" and {held_out:.2} held out"))
+            .unwrap_or_default();
+        let tested = self
+            .p_value(0)
+            .map(|p| {
+                format!(
+                    " (permutation p = {p:.digits$})",
+                    digits = (1.0 - p.log10().floor()) as usize
+                )
+            })
+            .unwrap_or_default();
+        let figures = format!("correlates {first:.2} in sample{held_out}{tested}");
+        let evidence = if self.p_value(0).is_some() {
+            "on held-out rows and under permutation"
+        } else {
+            "on held-out rows"
+        };
+        match confirmed {
+            None if held_out.is_empty() => {
+                format!("The first pair {figures}, and was not checked on held-out rows.")
+            }
+            None => {
+                format!("The first pair {figures}; no rows were kept to test that against chance.")
+            }
+            Some(0) => {
+                let units = if self.model.grouped {
+                    "these groups".into()
+                } else {
+                    format!("{} rows", self.model.rows)
+                };
+                format!(
+                    "No pair is shown to hold up: the first {figures}, which is not enough evidence with {units}."
+                )
+            }
+            Some(1) if count == 1 => format!("The pair holds up {evidence}: it {figures}."),
+            Some(1) => format!("The first of {count} pairs holds up {evidence}: it {figures}."),
+            Some(held) if held == count => {
+                format!("All {count} pairs hold up on held-out rows: the first {figures}.")
+            }
+            Some(held) => format!(
+                "The first {held} of {count} pairs hold up on held-out rows: the first {figures}."
+            ),
+        }
+    }
+
+    /// The first of the `leading` components that is within two standard errors of the next.
+    fn near_tie(&self, leading: usize) -> Option<usize> {
+        let criterion = self.model.spectrum.as_ref().unwrap_or(&self.model.criterion);
+        let tied = |&k: &usize| {
+            let (in_sample, gap) =
+                (self.model.correlations[k].abs(), (criterion[k] - criterion[k + 1]).abs());
+            let correlation = self.held_out(k).unwrap_or(in_sample).clamp(0.0, in_sample);
+            let error = (1.0 - correlation * correlation) / (self.model.freedom as f64).sqrt();
+            gap * in_sample <= (2.0 * error + 1e-9) * criterion[k].abs()
+        };
+        (0..leading.min(criterion.len() - 1)).find(tied)
+    }
+}
