@@ -1,0 +1,96 @@
+//! Finding a saved model's variables in new files.
+
+use crate::columns::Catalog;
+use crate::plan::{Plan, Term};
+use crate::source::ColumnId;
+use crate::{DataError, Dataset, DropNa, Result, Source};
+use cca_core::{Block, Model, short_list};
+use std::collections::HashMap;
+
+impl Source {
+    /// Finds by name the variables of the set called `only`, or else of each set that is present,
+    /// and the model's covariates. Read them with [`Dataset::read_labelled`].
+    ///
+    /// # Errors
+    /// An unknown set; no set whose columns are all present; absent covariates.
+    pub fn for_model(self, model: &Model, only: Option<&str>) -> Result<Dataset> {
+        let (schema, catalog) = (model.schema(), Catalog::new(&self, self.all_columns()));
+        let names = || short_list(schema.sets().iter().map(|block| format!("{:?}", block.name())));
+        if let Some(name) =
+            only.filter(|name| schema.sets().iter().all(|block| block.name() != *name))
+        {
+            return Err(DataError::Selection(format!(
+                "the model has no set {name:?}; its sets are {}",
+                names()
+            )));
+        }
+        let stem_of = |block: &Block| self.files.iter().position(|file| file.stem == block.name());
+        let (mut blocks, mut faults) = (Vec::new(), Vec::new());
+        for (set, block) in schema.sets().iter().enumerate() {
+            let in_turn = (self.files.len() == schema.sets().len())
+                .then_some(set)
+                .or((only.is_some() && self.files.len() == 1).then_some(0));
+            let wanted = only.is_none_or(|name| name == block.name());
+            let terms = wanted.then(|| self.terms(&catalog, block, stem_of(block).or(in_turn)));
+            blocks.push(
+                terms
+                    .and_then(|terms| terms.map_err(|fault| faults.push(fault)).ok())
+                    .unwrap_or_default(),
+            );
+        }
+        // Sets with the same variable names must not both claim one file's columns.
+        let owned: HashMap<usize, usize> = schema
+            .sets()
+            .iter()
+            .enumerate()
+            .filter_map(|(set, block)| Some((stem_of(block)?, set)))
+            .collect();
+        let mut claims: HashMap<ColumnId, Vec<usize>> = HashMap::new();
+        blocks.iter().enumerate().for_each(|(set, terms)| {
+            terms.iter().for_each(|term| claims.entry(term.column()).or_default().push(set))
+        });
+        for (column, sets) in claims.into_iter().filter(|(_, sets)| sets.len() > 1) {
+            let unclear = || {
+                DataError::Selection(format!(
+                    "the columns of {} fit more than one of the sets {}; say which set it holds",
+                    self.files[column.file].name,
+                    names()
+                ))
+            };
+            let owner = owned.get(&column.file).ok_or_else(unclear)?;
+            sets.iter().filter(|set| *set != owner).for_each(|&set| blocks[set].clear());
+        }
+        if let Some(fault) = faults.into_iter().next().filter(|_| blocks.iter().all(Vec::is_empty))
+        {
+            return Err(fault);
+        }
+        blocks.extend(
+            schema.covariates().map(|block| self.terms(&catalog, block, Some(0))).transpose()?,
+        );
+        let plan = Plan { blocks, drop_na: DropNa::Impute, ..self.positional_plan()? };
+        Ok(Dataset::new(self, plan, schema.clone()))
+    }
+
+    fn terms(&self, catalog: &Catalog, block: &Block, file: Option<usize>) -> Result<Vec<Term>> {
+        let (mut terms, mut categories, mut at) =
+            (Vec::new(), block.categories().iter().peekable(), 0);
+        // Variables that were only numbered are found by position in a file of the same width.
+        let whole_file: Vec<ColumnId> =
+            file.into_iter().flat_map(|file| self.columns_of(file)).collect();
+        let by_position = !block.is_named()
+            && whole_file.len() == block.width()
+            && catalog.named(&block.variable(0)).is_empty();
+        while at < block.width() {
+            let term = match categories.next_if(|category| category.first == at) {
+                Some(category) => {
+                    Term::Levels(catalog.one(&category.column, file)?, category.levels.clone())
+                }
+                None if by_position => Term::Number(self.numeric(whole_file[at])?),
+                None => Term::Number(self.numeric(catalog.one(&block.variable(at), file)?)?),
+            };
+            at += term.width();
+            terms.push(term);
+        }
+        Ok(terms)
+    }
+}

@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+
+mod columns;
+mod data;
+mod dataset;
+mod error;
+mod for_model;
+mod identifiers;
+mod limits;
+mod matrix;
+mod options;
+mod pairing;
+mod plan;
+mod prepare;
+mod read;
+mod source;
+
+pub use cca_core;
+pub use polars;
+
+pub use data::{Data, Label};
+pub use dataset::Dataset;
+pub use error::{DataError, Place, Result};
+pub use matrix::read_matrix;
+pub use options::{DecimalMark, DropNa, ReadOptions, Selection};
+pub use source::Source;

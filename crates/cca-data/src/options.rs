@@ -1,0 +1,86 @@
+//! How files are read, and which columns are wanted.
+
+use std::path::PathBuf;
+
+/// What separates a number's whole part from its fraction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+/// How to read files. What is `None` is learned from the file, or refused where that is ambiguous.
+#[derive(Debug, Clone, Default)]
+pub struct ReadOptions {
+    /// The column by which files are joined, compared as text. Without it they pair by position.
+    pub id: Option<String>,
+    /// A label such as `gbk` or `latin1`. Without it, text is UTF-8 or has a byte-order mark.
+    pub encoding: Option<String>,
+    /// The byte between fields; a space stands for any run of white space.
+    pub separator: Option<u8>,
+    /// The decimal mark.
+    pub decimal: Option<DecimalMark>,
+    /// Whether there is a header. Without one, columns are called `v1`, `v2`…
+    pub header: Option<bool>,
+    /// A workbook's sheet, by name or by number from 1; by default the first visible one with cells.
+    pub sheet: Option<String>,
+    /// More spellings of a missing value.
+    pub missing: Vec<String>,
+    /// The files that have variables in rows, named by their first column.
+    pub transposed: Vec<PathBuf>,
+}
+
+/// Which rows are dropped for a missing cell (null or NaN), jointly over all sets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum DropNa {
+    /// Like `Used`, but losing more than half the rows is an error.
+    #[default]
+    UpToHalf,
+    /// Those that lack a column that the analysis uses.
+    Used,
+    /// Those that lack any column.
+    Any,
+    /// None: a missing cell is an error.
+    Never,
+    /// Only those that lack a weight, group or class. Other gaps stay NaN, to be imputed.
+    Impute,
+}
+
+/// The columns of an analysis.
+///
+/// A list of columns holds names, ranges (`first:last`) and patterns (`gene_*`), separated by
+/// commas. An exact name always wins; failing that, letter case and outer spaces do not matter.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// Each set's name and list of columns. With none, each file is a set.
+    pub sets: Vec<(String, String)>,
+    /// A list of covariates; those that hold text become indicators.
+    pub covariates: Option<String>,
+    /// Columns that become indicators, each as `column` or `column=reference`.
+    pub categorical: Vec<String>,
+    /// The column of row weights.
+    pub weights: Option<String>,
+    /// The column that says which rows belong together.
+    pub groups: Option<String>,
+    /// The column of class labels.
+    pub class: Option<String>,
+    /// More columns to carry along as labels. Ids and text columns always are.
+    pub labels: Vec<String>,
+    /// Which rows to drop.
+    pub drop_na: DropNa,
+}
+
+impl Selection {
+    /// Two sets, called `x` and `y`.
+    pub fn pair(x: &str, y: &str) -> Self {
+        Self { sets: vec![("x".into(), x.into()), ("y".into(), y.into())], ..Self::default() }
+    }
+
+    /// Sets the rule for missing cells.
+    #[must_use]
+    pub fn drop_na(self, drop_na: DropNa) -> Self {
+        Self { drop_na, ..self }
+    }
+}

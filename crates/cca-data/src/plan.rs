@@ -1,0 +1,296 @@
+//! From a selection to the columns that each role reads.
+
+use crate::columns::{Catalog, loose};
+use crate::read::Kind;
+use crate::source::ColumnId;
+use crate::{DataError, Dataset, DropNa, Result, Selection, Source};
+use cca_core::{Note, NoteKind, short_list};
+use std::collections::{HashMap, HashSet};
+
+/// A column as it enters a set or the covariates.
+#[derive(Debug, Clone)]
+pub(crate) enum Term {
+    Number(ColumnId),
+    /// Indicators of all levels but the first.
+    Levels(ColumnId, Vec<String>),
+}
+
+impl Term {
+    pub fn column(&self) -> ColumnId {
+        let (Self::Number(column) | Self::Levels(column, _)) = self;
+        *column
+    }
+
+    pub fn width(&self) -> usize {
+        if let Self::Levels(_, levels) = self { levels.len().saturating_sub(1) } else { 1 }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Plan {
+    /// The sets, then any covariates. A set that is not read has no terms.
+    pub blocks: Vec<Vec<Term>>,
+    pub weights: Option<ColumnId>,
+    pub groups: Option<ColumnId>,
+    pub class: Option<ColumnId>,
+    /// Carried along as text.
+    pub labels: Vec<ColumnId>,
+    /// Columns of different files that must be equal in every row.
+    pub agreeing: Vec<[ColumnId; 2]>,
+    pub drop_na: DropNa,
+    pub notes: Vec<Note>,
+}
+
+/// The columns that have a role so far, and which.
+struct Roles<'a> {
+    source: &'a Source,
+    catalog: Catalog<'a>,
+    taken: HashMap<ColumnId, std::rc::Rc<str>>,
+    agreeing: Vec<[ColumnId; 2]>,
+}
+
+impl Roles<'_> {
+    fn claim(&mut self, columns: &[ColumnId], role: &str) -> Result<()> {
+        let role: std::rc::Rc<str> = role.into();
+        for &column in columns {
+            if let Some(first) = self.taken.insert(column, role.clone()) {
+                return Err(DataError::ColumnTwice {
+                    column: self.source.name(column).into(),
+                    first: first.to_string(),
+                    second: role.to_string(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// A column that describes the rows. Where several files have it, they must agree.
+    fn describing(&mut self, name: &str) -> Result<ColumnId> {
+        let first = self.catalog.first(name)?;
+        self.agreeing.extend(
+            self.catalog
+                .named(name)
+                .into_iter()
+                .filter(|other| other.file != first.file)
+                .map(|other| [first, other]),
+        );
+        Ok(first)
+    }
+}
+
+impl Source {
+    /// Chooses the columns of an analysis. Categorical columns cost one pass to learn their levels.
+    ///
+    /// # Errors
+    /// An unknown or text column, a column with two roles, fewer than two sets, or files that are
+    /// visibly not in the same order.
+    pub fn select(self, selection: &Selection) -> Result<Dataset> {
+        let (plan, names) = self.plan(selection)?;
+        Dataset::learn(self, plan, names)
+    }
+
+    /// How files without an id column are paired, and the id-like columns that show they line up.
+    pub(crate) fn positional_plan(&self) -> Result<Plan> {
+        if self.files.len() == 1 || !self.ids.is_empty() {
+            return Ok(Plan::default());
+        }
+        let agreeing = self.shared_ids()?;
+        let check = agreeing
+            .first()
+            .map_or("no shared id column confirms their order".into(), |[column, _]| {
+                format!("column {:?} agrees in them", self.name(*column))
+            });
+        let notes = vec![Note::new(
+            NoteKind::PairedByPosition,
+            format!("The files' rows were paired by position; {check}."),
+        )];
+        Ok(Plan { agreeing, notes, ..Plan::default() })
+    }
+
+    /// The plan, whose terms have at most their reference level yet, and its sets' names.
+    pub(crate) fn plan(&self, selection: &Selection) -> Result<(Plan, Vec<String>)> {
+        let mut plan = Plan { drop_na: selection.drop_na, ..self.positional_plan()? };
+        let catalog = Catalog::new(
+            self,
+            self.all_columns()
+                .filter(|column| !self.ids.get(1..).unwrap_or_default().contains(column)),
+        );
+        let mut roles =
+            Roles { source: self, catalog, taken: HashMap::new(), agreeing: Vec::new() };
+        let mut describing =
+            |name: &Option<String>| name.as_deref().map(|name| roles.describing(name)).transpose();
+        (plan.weights, plan.groups, plan.class) = (
+            describing(&selection.weights)?,
+            describing(&selection.groups)?,
+            describing(&selection.class)?,
+        );
+        let labels: Vec<ColumnId> =
+            selection.labels.iter().map(|name| roles.catalog.first(name)).collect::<Result<_>>()?;
+        let references = self.references(&roles.catalog, &selection.categorical)?;
+        let mut described: HashSet<ColumnId> = self
+            .ids
+            .iter()
+            .copied()
+            .chain(plan.weights)
+            .chain(plan.groups)
+            .chain(plan.class)
+            .collect();
+        let covariates = match &selection.covariates {
+            Some(list) => {
+                roles.catalog.list(list, Some(0), |column| described.contains(&column))?
+            }
+            None => Vec::new(),
+        };
+        // A covariate that was named without its file must be the same in all that have it.
+        for &column in covariates.iter().filter(|column| {
+            !selection
+                .covariates
+                .iter()
+                .any(|list| list.contains(&format!("{}.", self.files[column.file].stem)))
+        }) {
+            roles.describing(self.name(column))?;
+        }
+        roles.claim(&covariates, "the covariates")?;
+        described
+            .extend(covariates.iter().chain(plan.agreeing.iter().chain(&roles.agreeing).flatten()));
+        let sets = if selection.sets.is_empty() {
+            let free = |column: &ColumnId| {
+                !described.contains(column)
+                    && (!labels.contains(column) || references.contains_key(column))
+            };
+            self.files_as_sets(free, |column| references.contains_key(&column), &mut plan.notes)?
+        } else {
+            let set = |(index, (name, list)): (usize, &(String, String))| {
+                let in_turn = (selection.sets.len() == self.files.len()).then_some(index);
+                let file = self.files.iter().position(|file| file.stem == *name).or(in_turn);
+                Ok((
+                    name.clone(),
+                    roles.catalog.list(list, file, |column| described.contains(&column))?,
+                ))
+            };
+            selection.sets.iter().enumerate().map(set).collect::<Result<_>>()?
+        };
+        sets.iter()
+            .try_for_each(|(name, columns)| roles.claim(columns, &format!("set {name:?}")))?;
+        if let Some(column) = references.keys().find(|column| !roles.taken.contains_key(column)) {
+            return Err(DataError::Selection(format!(
+                "column {:?} is declared categorical but is in no set and is no covariate; add it to one",
+                self.name(*column)
+            )));
+        }
+        let term = |column: ColumnId, text_is_category: bool| match references.get(&column) {
+            Some(reference) => Ok(Term::Levels(column, reference.iter().cloned().collect())),
+            None if text_is_category && matches!(self.info(column).kind, Kind::Text(_)) => {
+                Ok(Term::Levels(column, Vec::new()))
+            }
+            None => self.numeric(column).map(Term::Number),
+        };
+        let blocks = sets.iter().map(|(_, columns)| (columns, false)).chain([(&covariates, true)]);
+        plan.blocks = blocks
+            .map(|(columns, lenient)| columns.iter().map(|&column| term(column, lenient)).collect())
+            .collect::<Result<_>>()?;
+        plan.weights.map(|column| self.numeric(column)).transpose()?;
+        plan.agreeing.extend(roles.agreeing);
+        plan.labels = labels;
+        Ok((plan, sets.into_iter().map(|(name, _)| name).collect()))
+    }
+
+    pub(crate) fn numeric(&self, column: ColumnId) -> Result<ColumnId> {
+        match &self.info(column).kind {
+            Kind::Text(holds) => Err(DataError::TextColumn {
+                file: self.files[column.file].name.clone(),
+                column: self.name(column).into(),
+                holds: holds.clone(),
+            }),
+            _ => Ok(column),
+        }
+    }
+
+    /// The categorical columns, each with its reference level if one was given.
+    fn references(
+        &self,
+        catalog: &Catalog,
+        categorical: &[String],
+    ) -> Result<HashMap<ColumnId, Option<String>>> {
+        let mut references = HashMap::new();
+        for item in categorical {
+            match item.split_once('=').filter(|_| catalog.named(item).is_empty()) {
+                Some((name, level)) => {
+                    drop(references.insert(catalog.first(name)?, Some(level.trim().to_owned())))
+                }
+                None => references.extend(
+                    catalog
+                        .list(item, Some(0), |_| false)?
+                        .into_iter()
+                        .map(|column| (column, None)),
+                ),
+            }
+        }
+        Ok(references)
+    }
+
+    fn files_as_sets(
+        &self,
+        free: impl Fn(&ColumnId) -> bool,
+        categorical: impl Fn(ColumnId) -> bool,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<(String, Vec<ColumnId>)>> {
+        let index = self.index_columns(
+            self.all_columns().filter(|column| free(column) && !categorical(*column)),
+        )?;
+        let named =
+            short_list(index.iter().filter(|&&column| !self.info(column).name.is_empty()).map(
+                |&column| format!("{} of {}", self.name(column), self.files[column.file].name),
+            ));
+        if !named.is_empty() {
+            notes.push(Note::new(
+                NoteKind::IndexColumn,
+                format!("Taken to identify the rows, and not as variables: {named}."),
+            ));
+        }
+        let index: HashSet<ColumnId> = index.into_iter().collect();
+        let set = |file: usize| {
+            (
+                self.files[file].stem.clone(),
+                self.columns_of(file)
+                    .filter(|column| free(column) && !index.contains(column))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let sets: Vec<_> =
+            (0..self.files.len()).map(set).filter(|(_, columns)| !columns.is_empty()).collect();
+        if sets.len() < 2 {
+            let columns = short_list(
+                self.all_columns().map(|column| crate::error::excerpt(self.name(column))),
+            );
+            return Err(DataError::TooFewSets { columns });
+        }
+        Ok(sets)
+    }
+
+    /// The columns that go along with scores: ids, labels and text that is not nested; each name once.
+    pub(crate) fn carried(&self, plan: &Plan) -> Result<Vec<ColumnId>> {
+        let numbers: HashSet<ColumnId> = plan
+            .blocks
+            .iter()
+            .flatten()
+            .filter(|term| matches!(term, Term::Number(_)))
+            .map(Term::column)
+            .collect();
+        let unused = || self.all_columns().filter(|column| !numbers.contains(column));
+        let index = self.index_columns(
+            unused().filter(|&column| !matches!(self.info(column).kind, Kind::Text(_))),
+        )?;
+        let text = unused().filter(|&column| matches!(&self.info(column).kind, Kind::Text(holds) if !holds.contains(['[', '{'])));
+        let all = self
+            .ids
+            .first()
+            .copied()
+            .into_iter()
+            .chain(index.into_iter().filter(|column| !self.ids.contains(column)));
+        let mut seen = HashSet::new();
+        let all =
+            all.chain(plan.labels.iter().copied()).chain(plan.groups).chain(plan.class).chain(text);
+        Ok(all.filter(|&column| seen.insert(loose(self.name(column)))).collect())
+    }
+}

@@ -1,0 +1,319 @@
+//! From the files' rows to numeric sets: indicators, missing cells, and the count of both.
+
+use crate::error::excerpt;
+use crate::identifiers::identity;
+use crate::pairing::Rows;
+use crate::plan::{Plan, Term};
+use crate::read::Request;
+use crate::read::text::{Cell, Cells, is_missing_label};
+use crate::source::ColumnId;
+use crate::{Data, DataError, DropNa, Label, ReadOptions, Result, Source};
+use cca_core::{Intake, Note, NoteKind, Schema, label_key, short_list};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+impl Source {
+    pub(crate) fn is_missing(&self, label: &str) -> bool {
+        is_missing_label(label, &self.missing)
+    }
+}
+
+pub(crate) struct Preparer<'a> {
+    source: &'a Source,
+    plan: &'a Plan,
+    schema: &'a Arc<Schema>,
+    carried: &'a [ColumnId],
+    /// Its numbers are the numeric terms, then any weights. Its labels begin with those that a
+    /// row must have: the categorical terms, the groups and the class.
+    pub request: Request<ColumnId>,
+    numeric_terms: usize,
+    categorical_terms: usize,
+    needed_labels: usize,
+    /// Numbers that stand for a missing value, such as −999.
+    codes: Vec<f64>,
+}
+
+/// Missing cells in each column of the request's numbers, and then of its needed labels.
+pub(crate) struct Tally {
+    read: usize,
+    dropped: usize,
+    missing: Vec<usize>,
+}
+
+impl Tally {
+    pub fn new(preparer: &Preparer) -> Self {
+        Self {
+            read: 0,
+            dropped: 0,
+            missing: vec![0; preparer.request.width() + preparer.needed_labels],
+        }
+    }
+}
+
+impl<'a> Preparer<'a> {
+    pub fn new(
+        source: &'a Source,
+        plan: &'a Plan,
+        schema: &'a Arc<Schema>,
+        carried: &'a [ColumnId],
+    ) -> Self {
+        let terms = |numeric: bool| {
+            plan.blocks
+                .iter()
+                .flatten()
+                .filter(move |term| matches!(term, Term::Number(_)) == numeric)
+                .map(Term::column)
+        };
+        let numbers: Vec<ColumnId> = terms(true).chain(plan.weights).collect();
+        let mut labels: Vec<ColumnId> = terms(false).chain(plan.groups).chain(plan.class).collect();
+        let needed_labels = labels.len();
+        let mut watched = Vec::new();
+        if plan.drop_na == DropNa::Any {
+            let used: HashSet<&ColumnId> = numbers.iter().chain(&labels).collect();
+            watched.extend(source.all_columns().filter(|column| !used.contains(column)));
+        }
+        labels.extend(plan.agreeing.iter().flatten().chain(carried));
+        let cells = Cells::new(None, &ReadOptions::default());
+        let code = |token: &String| {
+            if let Cell::Number(code) = cells.read(token.as_bytes()) { Some(code) } else { None }
+        };
+        Self {
+            numeric_terms: terms(true).count(),
+            categorical_terms: terms(false).count(),
+            codes: source.missing.iter().filter_map(code).collect(),
+            request: Request { numbers, watched, labels },
+            needed_labels,
+            source,
+            plan,
+            schema,
+            carried,
+        }
+    }
+
+    /// The column that a tally's index counts.
+    fn counted(&self, index: usize) -> ColumnId {
+        let Request { numbers, watched, labels } = &self.request;
+        numbers.iter().chain(watched).chain(labels).nth(index).copied().unwrap_or_default()
+    }
+
+    fn bad_cell(&self, rows: &Rows, row: usize, column: ColumnId, fault: String) -> DataError {
+        DataError::BadCell {
+            place: self.source.place(column.file, rows.places[column.file][row]),
+            column: self.source.name(column).into(),
+            fault,
+        }
+    }
+
+    /// Counts the missing cells, and returns which rows are kept.
+    fn mark(&self, rows: &mut Rows, tally: &mut Tally) -> Result<Vec<bool>> {
+        let (width, mut kept) = (self.request.width(), vec![true; rows.count]);
+        let mut lacks = |row: usize, index: usize, imputable: bool| {
+            tally.missing[index] += 1;
+            kept[row] &= imputable && self.plan.drop_na == DropNa::Impute;
+            if self.plan.drop_na != DropNa::Never {
+                return Ok(());
+            }
+            let column = self.counted(index);
+            Err(DataError::MissingValue {
+                place: self.source.place(column.file, rows.places[column.file][row]),
+                column: self.source.name(column).into(),
+            })
+        };
+        for (row, values) in rows.numbers.chunks_exact_mut(width.max(1)).enumerate() {
+            for code in &self.codes {
+                values[..self.request.numbers.len()]
+                    .iter_mut()
+                    .filter(|value| *value == code)
+                    .for_each(|value| *value = f64::NAN);
+            }
+            if values.iter().fold(false, |any, value| any | value.is_nan()) {
+                (0..width)
+                    .filter(|&index| values[index].is_nan())
+                    .try_for_each(|index| lacks(row, index, index < self.numeric_terms))?;
+            }
+        }
+        for (index, labels) in rows.labels[..self.needed_labels].iter_mut().enumerate() {
+            for (row, label) in labels.iter_mut().enumerate() {
+                label.take_if(|label| self.source.is_missing(label));
+                if label.is_none() {
+                    lacks(row, width + index, index < self.categorical_terms)?;
+                }
+            }
+        }
+        tally.read += rows.count;
+        tally.dropped += kept.iter().filter(|kept| !**kept).count();
+        Ok(kept)
+    }
+
+    fn check_agreement(&self, rows: &Rows) -> Result<()> {
+        let same = |(a, b): (&Label, &Label)| {
+            let [a, b] =
+                [a, b].map(|label| label.as_deref().filter(|label| !self.source.is_missing(label)));
+            a.map(identity) == b.map(identity)
+                || a.zip(b).is_some_and(|(a, b)| a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a)))
+        };
+        for (&[a, b], labels) in
+            self.plan.agreeing.iter().zip(rows.labels[self.needed_labels..].chunks_exact(2))
+        {
+            if let Some(row) = labels[0].iter().zip(&labels[1]).position(|pair| !same(pair)) {
+                if self.source.ids.is_empty() {
+                    return Err(self.source.misaligned([a, b]));
+                }
+                let first = &self.source.files[a.file];
+                let fault = format!(
+                    "this differs from the same id's value in {}; correct it, or write \"{}.{}\" to choose",
+                    first.name,
+                    first.stem,
+                    self.source.name(a)
+                );
+                return Err(self.bad_cell(rows, row, b, fault));
+            }
+        }
+        Ok(())
+    }
+
+    /// The blocks' values side by side, with indicators in place of labels.
+    fn values(&self, rows: &mut Rows, kept: &[bool]) -> Result<Vec<f64>> {
+        let read_width = self.request.width();
+        if self.categorical_terms == 0 && read_width == self.numeric_terms {
+            return Ok(std::mem::take(&mut rows.numbers));
+        }
+        let width: usize = self.plan.blocks.iter().flatten().map(Term::width).sum();
+        let mut values = vec![0.0; rows.count * width];
+        let (mut at, mut number, mut labels) = (0, 0, rows.labels.iter());
+        for terms in self.plan.blocks.iter().flat_map(|terms| {
+            terms.chunk_by(|a, b| matches!((a, b), (Term::Number(_), Term::Number(_))))
+        }) {
+            let Term::Levels(column, levels) = &terms[0] else {
+                for (to, from) in
+                    values.chunks_exact_mut(width).zip(rows.numbers.chunks_exact(read_width))
+                {
+                    to[at..at + terms.len()].copy_from_slice(&from[number..number + terms.len()]);
+                }
+                (at, number) = (at + terms.len(), number + terms.len());
+                continue;
+            };
+            let index: HashMap<&str, usize> = levels.iter().map(String::as_str).zip(0..).collect();
+            for (row, label) in
+                labels.next().into_iter().flatten().enumerate().filter(|_| levels.len() > 1)
+            {
+                let cells = &mut values[row * width + at..][..levels.len() - 1];
+                match label
+                    .as_deref()
+                    .filter(|_| kept[row])
+                    .map(|label| index.get(label).ok_or(label))
+                {
+                    None => cells.fill(f64::NAN),
+                    Some(Ok(0)) => {}
+                    Some(Ok(level)) => cells[level - 1] = 1.0,
+                    Some(Err(label)) => {
+                        let fault = format!(
+                            "the level {:?} was not in the fit, whose levels are {}; correct it, or declare it a missing value",
+                            excerpt(label),
+                            short_list(levels)
+                        );
+                        return Err(self.bad_cell(rows, row, *column, fault));
+                    }
+                }
+            }
+            at += terms[0].width();
+        }
+        Ok(values)
+    }
+
+    pub fn prepare(&self, mut rows: Rows, tally: &mut Tally) -> Result<Data> {
+        self.check_agreement(&rows)?;
+        let kept = self.mark(&mut rows, tally)?;
+        let weights = self.plan.weights.map(|column| {
+            let weights: Vec<f64> = rows
+                .numbers
+                .iter()
+                .skip(self.numeric_terms)
+                .step_by(self.request.width())
+                .copied()
+                .collect();
+            match weights.iter().position(|weight| *weight < 0.0) {
+                Some(row) => Err(self.bad_cell(
+                    &rows,
+                    row,
+                    column,
+                    format!("the weight {} is negative; weights must be 0 or more", weights[row]),
+                )),
+                None => Ok(weights),
+            }
+        });
+        let values = self.values(&mut rows, &kept)?;
+        let carried = rows.labels.split_off(rows.labels.len() - self.carried.len());
+        let mut keys = rows.labels[self.categorical_terms..self.needed_labels]
+            .iter()
+            .map(|labels| labels.iter().map(label_key).collect());
+        Ok(Data {
+            schema: self.schema.clone(),
+            widths: self
+                .plan
+                .blocks
+                .iter()
+                .map(|terms| terms.iter().map(Term::width).sum())
+                .collect(),
+            weights: weights.transpose()?,
+            groups: self.plan.groups.and_then(|_| keys.next()),
+            classes: self.plan.class.and_then(|_| keys.next()),
+            labels: self
+                .carried
+                .iter()
+                .map(|&column| self.source.name(column).into())
+                .zip(carried)
+                .collect(),
+            values,
+            kept,
+        })
+    }
+
+    pub fn conclude(&self, tally: Tally, unmatched: Option<(Note, usize)>) -> Result<Intake> {
+        let Tally { read, dropped, missing } = tally;
+        if read == 0 {
+            return Err(DataError::unusable(
+                &self.source.files[0].name,
+                "has a header but no rows; check that it was saved whole",
+            ));
+        }
+        let (unmatched, without_partner) = unmatched.unzip();
+        let mut notes: Vec<Note> = self.plan.notes.iter().cloned().chain(unmatched).collect();
+        if dropped > 0 {
+            let imputed = |index: usize| {
+                index < self.numeric_terms
+                    || (0..self.categorical_terms)
+                        .contains(&index.wrapping_sub(self.request.width()))
+            };
+            let mut worst: Vec<usize> = (0..missing.len())
+                .filter(|&index| {
+                    missing[index] > 0 && !(self.plan.drop_na == DropNa::Impute && imputed(index))
+                })
+                .collect();
+            worst.sort_by_key(|&index| std::cmp::Reverse(missing[index]));
+            let worst = short_list(worst.iter().map(|&index| {
+                format!("{} ({})", self.source.name(self.counted(index)), missing[index])
+            }));
+            if self.plan.drop_na == DropNa::UpToHalf && 2 * dropped > read {
+                return Err(DataError::MostRowsLost { dropped, read, worst });
+            }
+            notes.push(Note::new(
+                NoteKind::RowsDropped,
+                format!("{dropped} of {read} rows were dropped for missing values in {worst}."),
+            ));
+        }
+        let (mut numbers, mut labels) = (missing.iter(), missing[self.request.width()..].iter());
+        let of_term = |term: &Term| {
+            std::iter::repeat_n(
+                *if let Term::Number(_) = term { numbers.next() } else { labels.next() }
+                    .unwrap_or(&0),
+                term.width(),
+            )
+        };
+        Ok(Intake {
+            rows_read: read + without_partner.unwrap_or(0),
+            missing: self.plan.blocks.iter().flatten().flat_map(of_term).collect(),
+            notes,
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! One reader for each format, behind one interface: named columns, and batches of rows.
+
+mod frame;
+mod npy;
+mod origin;
+pub(crate) mod text;
+mod transposed;
+mod xlsx;
+
+pub(crate) use frame::FrameReader;
+pub(crate) use origin::Origin;
+
+use crate::{DataError, Label, ReadOptions, Result, limits};
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+/// What a column holds, judged by its type or by the first rows.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Kind {
+    Number {
+        single: bool,
+    },
+    /// With a description for messages.
+    Text(String),
+    /// A first column without a name.
+    RowNames,
+    /// No name and no values.
+    Void,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ColumnInfo {
+    pub name: String,
+    pub kind: Kind,
+}
+
+/// The columns to read.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Request<C = usize> {
+    pub numbers: Vec<C>,
+    /// These follow the numbers in each row, as NaN where missing and else 0.
+    pub watched: Vec<C>,
+    pub labels: Vec<C>,
+}
+
+impl<C> Request<C> {
+    pub fn width(&self) -> usize {
+        self.numbers.len() + self.watched.len()
+    }
+}
+
+/// A cell that should be a finite number and is not.
+#[derive(Debug, Clone)]
+pub(crate) struct Stray {
+    pub row: usize,
+    /// Its index in the request's numbers.
+    pub slot: usize,
+    pub text: String,
+    pub ambiguous: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Batch {
+    /// Each row's line or number in its file.
+    pub places: Vec<u64>,
+    /// Row by row; NaN where missing.
+    pub numbers: Vec<f64>,
+    /// Column by column; `None` where empty.
+    pub labels: Vec<Vec<Label>>,
+    pub strays: Vec<Stray>,
+}
+
+impl Batch {
+    pub fn rows(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The batch of these rows of a file, whose cells are given by their row in the batch and their column.
+    fn gather(
+        request: &Request,
+        rows: Range<usize>,
+        number: impl Fn(usize, usize) -> f64,
+        label: impl Fn(usize, usize) -> Label,
+    ) -> Self {
+        let (count, width) = (rows.len(), request.width());
+        let mut numbers = Vec::with_capacity(count * width);
+        for row in 0..count {
+            numbers.extend(request.numbers.iter().map(|&column| number(row, column)));
+            numbers.extend(
+                request
+                    .watched
+                    .iter()
+                    .map(|&column| if number(row, column).is_nan() { f64::NAN } else { 0.0 }),
+            );
+        }
+        let any_infinite = numbers.iter().fold(false, |any, value| any | value.is_infinite());
+        let infinite = numbers
+            .iter()
+            .enumerate()
+            .take(if any_infinite { usize::MAX } else { 0 })
+            .filter(|(_, value)| value.is_infinite());
+        Self {
+            strays: infinite
+                .map(|(at, value)| Stray {
+                    row: at / width,
+                    slot: at % width,
+                    text: value.to_string(),
+                    ambiguous: false,
+                })
+                .collect(),
+            labels: request
+                .labels
+                .iter()
+                .map(|&column| (0..count).map(|row| label(row, column)).collect())
+                .collect(),
+            places: rows.map(|row| row as u64 + 1).collect(),
+            numbers,
+        }
+    }
+}
+
+pub(crate) type Batches<'a> = Box<dyn Iterator<Item = Result<Batch>> + 'a>;
+
+pub(crate) trait Reader: Send + Sync {
+    fn columns(&self) -> &[ColumnInfo];
+
+    /// Roughly how many rows there are.
+    fn estimated_rows(&self) -> usize;
+
+    /// What [`Batch::places`] counts.
+    fn unit(&self) -> &'static str {
+        "row"
+    }
+
+    /// Reads from the start.
+    fn batches(&self, request: Request) -> Result<Batches<'_>>;
+}
+
+/// The rows in a batch of this width: few enough for the cache, enough to pay for each column.
+fn batch_rows(width: usize) -> usize {
+    ((1 << 17) / width.max(1)).max(16)
+}
+
+/// A number as a label, so that `7` and `7.0` are one id.
+fn number_label(value: f64) -> Label {
+    (!value.is_nan()).then(|| (value + 0.0).to_string().into())
+}
+
+pub(crate) fn unnamed(index: usize) -> String {
+    format!("v{}", index + 1)
+}
+
+/// A file by its kind, which its first bytes tell.
+pub(crate) enum Opened {
+    Text(text::Text),
+    Typed(Box<dyn Reader>),
+}
+
+impl Opened {
+    pub fn new(path: &Path, name: &str, options: &ReadOptions) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Self::Typed(Box::new(FrameReader::directory(path, name)?)));
+        }
+        let origin = Origin::of(path).map_err(DataError::io(name))?;
+        Ok(match origin.magic().map_err(DataError::io(name))?.as_slice() {
+            [b'P', b'A', b'R', b'1', 0x15, ..] => {
+                Self::Typed(Box::new(FrameReader::parquet(origin, name)?))
+            }
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
+                Self::Typed(Box::new(FrameReader::ipc(origin, name)?))
+            }
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
+                Self::Typed(Box::new(npy::NpyReader::new(origin, name)?))
+            }
+            [b'P', b'K', 3, 4, ..] => Self::Text(xlsx::as_text(&origin, name, options)?),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                return Err(DataError::unusable(
+                    name,
+                    "is an old or encrypted Excel workbook; save it as xlsx or CSV",
+                ));
+            }
+            _ => Self::Text(text::Text::new(origin, name, options)?),
+        })
+    }
+
+    pub fn reader(self, name: &str, transposed: bool) -> Result<Box<dyn Reader>> {
+        let mut reader = match self {
+            Self::Text(text) => Box::new(text::TextReader::new(text)?),
+            Self::Typed(reader) => reader,
+        };
+        if transposed {
+            reader = Box::new(transposed::Transposed::new(&*reader, name)?);
+        }
+        limits::COLUMNS.check(name, reader.columns().len())?;
+        let mut seen = HashSet::with_capacity(reader.columns().len());
+        if let Some(column) = reader
+            .columns()
+            .iter()
+            .find(|column| column.kind != Kind::Void && !seen.insert(column.name.as_str()))
+        {
+            return Err(DataError::RepeatedHeader {
+                file: name.into(),
+                column: column.name.clone(),
+            });
+        }
+        drop(seen);
+        Ok(reader)
+    }
+}

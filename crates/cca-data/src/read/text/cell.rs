@@ -1,0 +1,107 @@
+//! One field as a number.
+
+use crate::{DecimalMark, ReadOptions};
+
+const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "null", "."];
+
+/// Without padding, or the quotes that padding hid from the tokenizer.
+pub(crate) fn trimmed(field: &[u8]) -> &str {
+    // Fields are cut from valid text at ASCII bytes.
+    let text = str::from_utf8(field).unwrap_or_default();
+    let inner = text.trim().strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    inner.filter(|_| text.starts_with(char::is_whitespace)).unwrap_or(text).trim()
+}
+
+/// Labels keep their letter case, so that `Na` is sodium.
+pub(crate) fn is_missing_label(label: &str, more: &[String]) -> bool {
+    MISSING.contains(&label)
+        || ["nan", "NULL", "n/a"].contains(&label)
+        || more.iter().any(|token| token.trim() == label)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Cell {
+    Number(f64),
+    Missing,
+    /// `1,151` where the decimal mark is not known.
+    Ambiguous,
+    Text,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Cells {
+    mark: Option<DecimalMark>,
+    missing: Vec<String>,
+}
+
+/// Reads a number with this decimal mark, whose whole part may be grouped in thousands.
+fn number(text: &str, mark: DecimalMark) -> Option<f64> {
+    let (decimal, thousands) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == decimal) {
+        return None;
+    }
+    let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
+    let mut groups = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']);
+    let mut plain = String::with_capacity(text.len() + 1);
+    plain += groups.next()?;
+    let may_group = plain.len() <= 3 && !plain.starts_with('0');
+    for group in groups {
+        (may_group && group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
+            .then(|| plain += group)?;
+    }
+    if whole.len() < unsigned.len() {
+        plain.extend([".", fraction]);
+    }
+    let value: f64 = fast_float2::parse(plain).ok()?;
+    value.is_finite().then_some(if text.starts_with(['-', '−']) { -value } else { value })
+}
+
+impl Cells {
+    pub fn new(mark: Option<DecimalMark>, options: &ReadOptions) -> Self {
+        Self { mark, missing: options.missing.clone() }
+    }
+
+    /// The mark that a field proves, by being a number under that one alone.
+    pub fn evidence(field: &[u8]) -> Option<DecimalMark> {
+        memchr::memchr2(b'.', b',', field)?;
+        match [DecimalMark::Point, DecimalMark::Comma]
+            .map(|mark| number(trimmed(field), mark).map(|_| mark))
+        {
+            [Some(mark), None] | [None, Some(mark)] => Some(mark),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn read(&self, field: &[u8]) -> Cell {
+        if self.mark != Some(DecimalMark::Comma)
+            && let Ok(value) = fast_float2::parse::<f64, _>(field.trim_ascii())
+            && value.is_finite()
+        {
+            return Cell::Number(value);
+        }
+        self.read_unusual(trimmed(field))
+    }
+
+    fn read_unusual(&self, text: &str) -> Cell {
+        let read = match self.mark {
+            Some(mark) => number(text, mark),
+            None => match (number(text, DecimalMark::Point), number(text, DecimalMark::Comma)) {
+                (Some(_), Some(_)) if text.contains(',') => return Cell::Ambiguous,
+                (point, comma) => point.or(comma),
+            },
+        };
+        let is = |token: &str| token.trim().eq_ignore_ascii_case(text);
+        match read {
+            Some(value) => Cell::Number(value),
+            None if MISSING.into_iter().chain(["-nan", "<NA>"]).any(is)
+                || self.missing.iter().any(|token| is(token)) =>
+            {
+                Cell::Missing
+            }
+            None if is("true") || is("false") => Cell::Number(is("true").into()),
+            None => Cell::Text,
+        }
+    }
+}

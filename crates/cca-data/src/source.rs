@@ -1,0 +1,162 @@
+//! One or more tables that stand side by side.
+
+use crate::read::{ColumnInfo, FrameReader, Kind, Opened, Reader};
+use crate::{DataError, Place, ReadOptions, Result};
+use polars::frame::DataFrame;
+use std::path::Path;
+
+/// A column of one of the files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ColumnId {
+    pub file: usize,
+    pub index: usize,
+}
+
+pub(crate) struct File {
+    /// As the user wrote it.
+    pub name: String,
+    /// Unique among the files; it names the file's set.
+    pub stem: String,
+    pub reader: Box<dyn Reader>,
+}
+
+/// Opened files or frames, whose rows have not been read yet.
+///
+/// A file is delimited text (perhaps gzipped), Parquet, Arrow IPC, xlsx or `.npy`, as its first
+/// bytes tell. A directory of Parquet files is one table, and `-` is standard input.
+pub struct Source {
+    pub(crate) files: Vec<File>,
+    /// Each file's id column, if they are joined.
+    pub(crate) ids: Vec<ColumnId>,
+    pub(crate) missing: Vec<String>,
+}
+
+pub(crate) fn file_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+fn stem(path: &Path) -> String {
+    let inner = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
+        path.with_extension("")
+    } else {
+        path.into()
+    };
+    inner
+        .file_stem()
+        .filter(|stem| *stem != "-")
+        .map_or("input".into(), |stem| stem.to_string_lossy().into())
+}
+
+impl Source {
+    /// Opens files and reads their headers.
+    ///
+    /// # Errors
+    /// A file that cannot be read or is ambiguous, or one that lacks the id column.
+    pub fn open(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let open = |path: &Path| {
+            let name = file_name(path);
+            let transposed = options.transposed.iter().any(|other| other == path);
+            Ok(File {
+                reader: Opened::new(path, &name, options)?.reader(&name, transposed)?,
+                stem: stem(path),
+                name,
+            })
+        };
+        Self::new(
+            paths.into_iter().map(|path| open(path.as_ref())).collect::<Result<_>>()?,
+            options,
+        )
+    }
+
+    /// One frame.
+    pub fn from_frame(frame: DataFrame) -> Self {
+        Self {
+            files: vec![File::of_frame("frame".into(), frame)],
+            ids: Vec::new(),
+            missing: Vec::new(),
+        }
+    }
+
+    /// Named frames, joined by the column `id` or else paired by position.
+    ///
+    /// # Errors
+    /// No frames, or one that lacks the id column.
+    pub fn from_frames(
+        frames: impl IntoIterator<Item = (impl Into<String>, DataFrame)>,
+        id: Option<&str>,
+    ) -> Result<Self> {
+        let files = frames.into_iter().map(|(name, frame)| File::of_frame(name.into(), frame));
+        Self::new(
+            files.collect(),
+            &ReadOptions { id: id.map(Into::into), ..ReadOptions::default() },
+        )
+    }
+
+    pub(crate) fn new(mut files: Vec<File>, options: &ReadOptions) -> Result<Self> {
+        if files.is_empty() {
+            return Err(DataError::Selection("no data were given; name at least one file".into()));
+        }
+        let stems: Vec<String> = files.iter().map(|file| file.stem.clone()).collect();
+        for (index, file) in files.iter_mut().enumerate() {
+            if stems.iter().filter(|stem| **stem == file.stem).count() > 1 {
+                file.stem += &(index + 1).to_string();
+            }
+        }
+        let mut source = Self { files, ids: Vec::new(), missing: options.missing.clone() };
+        if let Some(id) = &options.id {
+            source.ids = (0..source.files.len())
+                .map(|file| source.id_column(file, id))
+                .collect::<Result<_>>()?;
+        }
+        Ok(source)
+    }
+
+    /// The column of that name, or else the file's row names.
+    fn id_column(&self, file: usize, name: &str) -> Result<ColumnId> {
+        let row_names =
+            || self.columns_of(file).find(|&column| self.info(column).kind == Kind::RowNames);
+        crate::columns::Catalog::new(self, self.columns_of(file)).one(name, None).or_else(|error| {
+            row_names().ok_or_else(|| {
+                DataError::unusable(&self.files[file].name, format!("cannot be joined: {error}"))
+            })
+        })
+    }
+
+    pub(crate) fn info(&self, column: ColumnId) -> &ColumnInfo {
+        &self.files[column.file].reader.columns()[column.index]
+    }
+
+    /// Row names are called `row`.
+    pub(crate) fn name(&self, column: ColumnId) -> &str {
+        Some(self.info(column).name.as_str()).filter(|name| !name.is_empty()).unwrap_or("row")
+    }
+
+    pub(crate) fn columns_of(&self, file: usize) -> impl Iterator<Item = ColumnId> + Clone {
+        let columns = self.files[file].reader.columns().iter().enumerate();
+        columns
+            .filter(|(_, column)| column.kind != Kind::Void)
+            .map(move |(index, _)| ColumnId { file, index })
+    }
+
+    pub(crate) fn all_columns(&self) -> impl Iterator<Item = ColumnId> + Clone {
+        (0..self.files.len()).flat_map(|file| self.columns_of(file))
+    }
+
+    pub(crate) fn place(&self, file: usize, number: u64) -> Place {
+        Place { file: self.files[file].name.clone(), unit: self.files[file].reader.unit(), number }
+    }
+
+    /// Roughly how many rows there are.
+    pub fn estimated_rows(&self) -> usize {
+        self.files[0].reader.estimated_rows()
+    }
+}
+
+impl File {
+    pub fn of_frame(name: String, frame: DataFrame) -> Self {
+        Self { reader: Box::new(FrameReader::frame(frame, &name)), stem: name.clone(), name }
+    }
+}
