@@ -1,0 +1,124 @@
+//! The methods that use class labels. Neither forms an `n × n` matrix.
+
+use crate::Penalty;
+use crate::linear::{Directions, Linear, Whitened};
+use cca_core::faer::Mat;
+use cca_core::linalg::{cholesky, gram, inverse_lower, product, scale_rows};
+use cca_core::{Error, Estimator, Model, Needs, Options, Result, Schema, Training};
+
+/// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
+/// covariance, so that directions which separate the classes gain. Its criterion may exceed 1.
+#[doc(alias = "GCCA", alias = "generalized CCA")]
+#[derive(Debug, Clone, Default)]
+pub struct WithinClassCca {
+    options: Options,
+    ridge: Penalty,
+}
+
+/// Discriminant CCA (T. Sun et al. 2008): it correlates all rows of the same class, and gives at
+/// most one pair fewer than there are classes. A pair's row-by-row correlation can be negative.
+#[doc(alias = "DCCA")]
+#[derive(Debug, Clone, Default)]
+pub struct DiscriminantCca {
+    options: Options,
+    ridge: Penalty,
+}
+
+macro_rules! class_estimator {
+    ($estimator:ty, $name:literal) => {
+        impl $estimator {
+            /// Without a ridge. Give the labels to [`Sets::classes`](cca_core::Sets::classes).
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            /// Sets the penalty, which wide data need.
+            #[must_use]
+            pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
+                Self { ridge: ridge.into(), ..self }
+            }
+        }
+
+        impl Estimator for $estimator {
+            options_accessors!();
+
+            fn needs(&self, schema: &Schema) -> Result<Needs> {
+                schema.require_pair($name)?;
+                Ok(Needs { classes: true, ..self.ridge.needs(schema)? })
+            }
+
+            fn solve(&self, training: &Training) -> Result<Model> {
+                self.fit_with(&self.ridge, training)
+            }
+        }
+    };
+}
+
+class_estimator!(WithinClassCca, "within-class CCA");
+class_estimator!(DiscriminantCca, "discriminant CCA");
+
+/// `L⁻¹`, where `LLᵀ` is the within-class part of a set whose total covariance is the identity.
+fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
+    let size = class_means.ncols();
+    cholesky(Mat::<f64>::identity(size, size) - gram(class_means.as_ref()))
+        .map(|lower| inverse_lower(lower.as_ref()))
+        .filter(|inverse| inverse.norm_l2() < 1e5)
+        .ok_or_else(|| {
+            Error::Degenerate(
+                "some combination of a set's variables does not vary within the classes; use ridge, or drop variables that only encode the class".into(),
+            )
+        })
+}
+
+impl Linear for WithinClassCca {
+    const NAME: &'static str = "within-class";
+    const BY_CLASS: bool = true;
+
+    fn directions(
+        &self,
+        whitened: &Whitened,
+        count: usize,
+        options: &Options,
+    ) -> Result<Directions> {
+        let (x, y) = (
+            within_whitener(&whitened.class_means[0])?,
+            within_whitener(&whitened.class_means[1])?,
+        );
+        let cross =
+            product(product(x.as_ref(), whitened.cross[0].2.as_ref()).as_ref(), y.transpose());
+        let pairs = options.solver.leading(cross.as_ref(), count)?;
+        let sets = vec![
+            product(x.transpose(), pairs.left.as_ref()),
+            product(y.transpose(), pairs.right.as_ref()),
+        ];
+        Ok(Directions { sets, ..pairs.into() })
+    }
+}
+
+impl Linear for DiscriminantCca {
+    const NAME: &'static str = "discriminant";
+    const BY_CLASS: bool = true;
+
+    fn most_components(&self, whitened: &Whitened) -> usize {
+        whitened.sizes.iter().copied().fold(whitened.shares.len() - 1, usize::min)
+    }
+
+    fn directions(
+        &self,
+        whitened: &Whitened,
+        count: usize,
+        options: &Options,
+    ) -> Result<Directions> {
+        // Scaled so that equal classes give the between-class covariance.
+        let squares: f64 = whitened.shares.iter().map(|share| share * share).sum();
+        let mut x = whitened.class_means[0].clone();
+        scale_rows(
+            &mut x,
+            &whitened.shares.iter().map(|share| share / squares).collect::<Vec<_>>(),
+        );
+        Ok(options
+            .solver
+            .leading(product(x.transpose(), whitened.class_means[1].as_ref()).as_ref(), count)?
+            .into())
+    }
+}

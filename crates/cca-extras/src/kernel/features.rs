@@ -1,0 +1,133 @@
+//! Explicit features from landmarks that a pivoted Cholesky factorization chooses.
+
+use super::{Input, select_rows};
+use cca_core::faer::{Mat, MatMut, MatRef};
+use cca_core::linalg::{add_gram, add_product, inverse_lower, product, scale_rows, set_product};
+use cca_core::threads::{fan_out, shares};
+use cca_core::{Block, Moments, Monitor, Result, Schema, Sets};
+use std::sync::Arc;
+
+/// What is left of the kernel's diagonal, relative to its largest entry, once it is reproduced.
+const EXHAUSTED: f64 = 1e-13;
+
+/// `Φ = kernel(rows, landmarks)·L⁻ᵀ`, where `LLᵀ` is the kernel among the landmarks.
+pub(super) struct Features {
+    pub landmarks: Mat<f64>,
+    whitener: Mat<f64>,
+    /// `ΦΦᵀ` is the kernel of all rows, to rounding.
+    pub exact: bool,
+}
+
+impl Features {
+    /// Takes up to `most` of the candidate rows, each the one that those before explain least.
+    pub fn choose(
+        input: &Input,
+        candidates: &[usize],
+        most: usize,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let rows = select_rows(input.rows.as_ref(), candidates);
+        let row = |index: usize| rows.subrows(index, 1);
+        let mut left: Vec<f64> =
+            (0..rows.nrows()).map(|i| input.kernel.matrix(row(i), row(i))[(0, 0)]).collect();
+        let largest = left.iter().copied().fold(0.0, f64::max);
+        let (mut factor, mut pivots) =
+            (Mat::<f64>::zeros(rows.nrows(), most.min(rows.nrows())), Vec::<usize>::new());
+        let exhausted = loop {
+            monitor.poll()?;
+            input.check(
+                largest > 0.0 && left.iter().all(|left| *left >= -1e-6 * largest),
+                left.iter().all(|left| left.is_finite()),
+            )?;
+            let (pivot, &size) =
+                left.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).unwrap_or((0, &0.0));
+            let rank = pivots.len();
+            if size <= EXHAUSTED * largest * (1 + rank / 32) as f64 || rank == factor.ncols() {
+                break rank < factor.ncols() || size <= 1e3 * EXHAUSTED * largest;
+            }
+            let mut column = input.kernel.matrix(rows.as_ref(), row(pivot));
+            if let Some(&first) = pivots.first() {
+                let mirrored = factor[(pivot, 0)] * factor[(first, 0)];
+                input.check(
+                    (column[(first, 0)] - mirrored).abs() <= 1e-6 * largest,
+                    column.is_all_finite(),
+                )?;
+            }
+            add_product(
+                column.as_mut(),
+                factor.get(.., ..rank),
+                factor.get(pivot..pivot + 1, ..rank).transpose(),
+                -1.0,
+            );
+            column /= size.sqrt();
+            left.iter_mut()
+                .zip(column.col_as_slice(0))
+                .for_each(|(left, entry)| *left -= entry * entry);
+            left[pivot] = 0.0;
+            factor.col_mut(rank).copy_from(column.col(0));
+            pivots.push(pivot);
+        };
+        let lower = select_rows(factor.get(.., ..pivots.len()), &pivots);
+        Ok(Self {
+            landmarks: select_rows(rows.as_ref(), &pivots),
+            whitener: inverse_lower(lower.as_ref()).transpose().to_owned(),
+            exact: exhausted && candidates.len() == input.rows.nrows(),
+        })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.landmarks.nrows()
+    }
+
+    fn write(&self, input: &Input, rows: &[usize], into: MatMut<f64>) {
+        let values = input
+            .kernel
+            .matrix(select_rows(input.rows.as_ref(), rows).as_ref(), self.landmarks.as_ref());
+        set_product(into, values.as_ref(), self.whitener.as_ref());
+    }
+
+    /// The coefficients on the landmarks that give the same scores as these feature weights.
+    pub fn coefficients(&self, weights: MatRef<f64>) -> Mat<f64> {
+        product(self.whitener.as_ref(), weights)
+    }
+}
+
+/// The moments of both sets' features over the listed rows, a block at a time.
+pub(super) fn moments(
+    inputs: &[Input],
+    features: &[Features],
+    sets: &Sets,
+    rows: &[usize],
+    monitor: &Monitor,
+) -> Result<Moments> {
+    let blocks = sets
+        .schema()
+        .sets()
+        .iter()
+        .zip(features)
+        .map(|(set, features)| Block::numbered(set.name(), features.rank()));
+    let schema = Arc::new(Schema::new(blocks.collect(), None)?);
+    let (size, work) = (schema.width() + 1, rows.len() * schema.width().pow(2));
+    let parts = fan_out(shares(rows.len(), work), work, |share| {
+        let mut sum = Mat::zeros(size, size);
+        for rows in rows[share].chunks(384) {
+            monitor.poll()?;
+            let mut block = Mat::ones(rows.len(), size);
+            (0..2).for_each(|set| {
+                features[set].write(&inputs[set], rows, block.get_mut(.., schema.columns(set)))
+            });
+            scale_rows(
+                &mut block,
+                &rows.iter().map(|&row| sets.weight(row).sqrt()).collect::<Vec<_>>(),
+            );
+            add_gram(sum.as_mut(), block.as_ref());
+        }
+        Ok(sum)
+    });
+    let sum =
+        parts.into_iter().try_fold(Mat::zeros(size, size), |sum, part: Result<Mat<f64>>| {
+            part.map(|part| sum + part)
+        })?;
+    inputs[0].check(true, sum.is_all_finite())?;
+    Moments::from_sums(sum, rows.len(), schema)
+}

@@ -1,0 +1,298 @@
+//! Kernel CCA: ridge CCA in each set's feature space.
+
+mod choice;
+mod dual;
+mod features;
+
+pub use choice::KernelChoice;
+
+use crate::linear::{Linear, Whitened, whiten};
+use crate::tuning::Axis;
+use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
+use cca_core::faer::{Mat, MatRef};
+use cca_core::random::sample;
+use cca_core::threads::fan_out;
+use cca_core::{
+    Error, Estimator, Kernel, KernelMap, Model, Moments, Needs, Note, NoteKind, Options, Problem,
+    Projection, Result, Schema, Sets, Solution, Training, per_set, tuning_folds,
+};
+use features::Features;
+
+/// On up to this many rows the fit is exact.
+const EXACT_ROWS: usize = 3000;
+const DEFAULT_LANDMARKS: usize = 500;
+const MOST_LANDMARKS: usize = 10_000;
+/// An exact fit tunes on this many features, and needs no more if they exhaust the kernel.
+const TRIAL_RANK: usize = 200;
+/// A criterion below this is rounding: the kernels have no such component.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// Kernel CCA (Hardoon, Szedmak and Shawe-Taylor 2004), for relations that are not linear.
+///
+/// It is exact on up to 3000 rows. On more it uses 500 landmarks, takes time and memory linear in
+/// the rows, and says so in a note. Weights mean nothing here; read the loadings.
+#[doc(alias = "KCCA")]
+#[derive(Debug, Clone)]
+pub struct KernelCca {
+    options: Options,
+    kernels: Vec<KernelChoice>,
+    ridge: Penalty,
+    landmarks: Vec<usize>,
+}
+
+impl Default for KernelCca {
+    fn default() -> Self {
+        Self {
+            options: Options::default(),
+            kernels: vec![KernelChoice::default()],
+            ridge: Penalty::Cv,
+            landmarks: Vec::new(),
+        }
+    }
+}
+
+impl KernelCca {
+    /// RBF kernels of the median width, with a tuned ridge.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One kernel, or one for each set.
+    #[must_use]
+    pub fn kernels(self, kernels: impl IntoIterator<Item = KernelChoice>) -> Self {
+        Self { kernels: kernels.into_iter().collect(), ..self }
+    }
+
+    /// Sets the penalty, which must be positive or tuned.
+    #[must_use]
+    pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
+        Self { ridge: ridge.into(), ..self }
+    }
+
+    /// Approximates the kernels from at most this many rows: one value, or one for each set.
+    #[must_use]
+    pub fn landmarks(self, landmarks: impl IntoIterator<Item = usize>) -> Self {
+        Self { landmarks: landmarks.into_iter().collect(), ..self }
+    }
+}
+
+fn select_rows(matrix: MatRef<f64>, rows: &[usize]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)])
+}
+
+/// One set as its kernel sees it.
+struct Input {
+    name: String,
+    projection: Projection,
+    rows: Mat<f64>,
+    kernel: Kernel,
+}
+
+impl Input {
+    fn fault(&self, finite: bool) -> Error {
+        if !finite {
+            return Error::Degenerate(
+                "a kernel's values are not finite; lower its gamma or degree, or standardize"
+                    .into(),
+            );
+        }
+        let what = format!("the kernel of set {:?}, with its ridge,", self.name);
+        Error::NotPositive {
+            what,
+            remedy: "give a symmetric similarity and not a distance, or a larger ridge",
+        }
+    }
+
+    fn check(&self, positive: bool, finite: bool) -> Result<()> {
+        if positive && finite { Ok(()) } else { Err(self.fault(finite)) }
+    }
+}
+
+/// One set's components, as sums over its landmarks, and the training rows' scores.
+struct Expansion {
+    landmarks: Mat<f64>,
+    coefficients: Mat<f64>,
+    scores: Mat<f64>,
+    rank: usize,
+}
+
+impl KernelCca {
+    fn inputs(&self, problem: &Problem, sets: &Sets) -> Result<Vec<Input>> {
+        let choices = per_set("the kernel", &self.kernels, problem.schema())?;
+        let input = |(set, choice): (usize, KernelChoice)| {
+            let projection = problem.projection(set)?;
+            let rows = projection.apply(problem.residuals(sets, set, 0..sets.rows()));
+            let kernel = choice.settle(rows.as_ref(), self.options.seed);
+            Ok(Input { name: problem.schema().sets()[set].name().into(), projection, rows, kernel })
+        };
+        fan_out(choices.into_iter().enumerate(), 16 * sets.rows().saturating_pow(2), input)
+            .into_iter()
+            .collect()
+    }
+
+    /// The features' own settings: they are neither rescaled nor reduced.
+    fn feature_options(&self) -> Options {
+        let mut options = self.options.clone();
+        (options.standardize, options.pca) = (false, Vec::new());
+        options
+    }
+
+    fn tune(&self, folds: &[Moments], all: &Moments, solution: &mut Solution) -> Result<Vec<f64>> {
+        // Far below the kernel's mean eigenvalue, any two sets correlate perfectly.
+        let least = (0.3 / all.rows() as f64).log10().round() as i32;
+        let axis = |set: usize| match &self.ridge {
+            Penalty::Grid(values) => Axis::fixed(values.clone()),
+            _ => Axis::decades(
+                all.std_devs()[all.schema().columns(set)].iter().map(|sd| sd * sd).sum(),
+                [-3, 0],
+                [least, 2],
+            ),
+        };
+        Ok(RidgeCca::new()
+            .tune((0..2).map(axis).collect(), folds, &self.feature_options())?
+            .record(solution))
+    }
+
+    fn by_features(
+        &self,
+        inputs: &[Input],
+        features: &[Features],
+        moments: &Moments,
+        ridges: &[f64],
+        count: usize,
+    ) -> Result<(Vec<f64>, Vec<Expansion>)> {
+        let options = self.feature_options();
+        let problem = Problem::new(moments, &options)?;
+        let bases = whiten(&problem, ridges)?;
+        let directions = Whitened::of(&problem, &bases, false)?.leading_pairs(count, &options)?;
+        let expansion = |(set, weights): (usize, Mat<f64>)| {
+            let (landmarks, coefficients) =
+                (features[set].landmarks.clone(), features[set].coefficients(weights.as_ref()));
+            let scores = inputs[set].kernel.expand(
+                inputs[set].rows.as_ref(),
+                landmarks.as_ref(),
+                coefficients.as_ref(),
+            );
+            Expansion { landmarks, coefficients, scores, rank: bases[set].size() }
+        };
+        let expansions =
+            directions.weights(&problem, &bases).into_iter().enumerate().map(expansion).collect();
+        Ok((directions.criterion, expansions))
+    }
+}
+
+impl Estimator for KernelCca {
+    options_accessors!();
+
+    fn needs(&self, schema: &Schema) -> Result<Needs> {
+        schema.require_pair("kernel CCA")?;
+        per_set("the kernel", &self.kernels, schema)?.iter().try_for_each(KernelChoice::check)?;
+        if self.ridge == Penalty::Auto || self.ridge.values().contains(&0.0) {
+            let found = if self.ridge == Penalty::Auto { "auto" } else { "0" };
+            return Err(Error::option(
+                "ridge",
+                found,
+                "positive, or cv, for kernel CCA: without one any two sets correlate perfectly",
+            ));
+        }
+        if !self.landmarks.is_empty()
+            && let Some(count) = per_set("landmarks", &self.landmarks, schema)?
+                .into_iter()
+                .find(|count| !(2..=MOST_LANDMARKS).contains(count))
+        {
+            return Err(Error::option("landmarks", count, format!("from 2 to {MOST_LANDMARKS}")));
+        }
+        Ok(Needs { rows: true, ..self.ridge.needs(schema)? })
+    }
+
+    fn solve(&self, training: &Training) -> Result<Model> {
+        let (problem, sets) =
+            (training.problem()?, training.rows.ok_or(Error::NeedsRows("kernel CCA"))?);
+        let (rows, monitor, inputs) =
+            (sets.rows(), &self.options.monitor, self.inputs(&problem, sets)?);
+        let exact = self.landmarks.is_empty() && rows <= EXACT_ROWS;
+        let features =
+            fan_out(inputs.iter().enumerate(), rows * TRIAL_RANK * TRIAL_RANK, |(set, input)| {
+                let most = self
+                    .landmarks
+                    .get(set)
+                    .or(self.landmarks.first())
+                    .copied()
+                    .unwrap_or(if exact { TRIAL_RANK } else { DEFAULT_LANDMARKS });
+                cca_core::ensure_memory(
+                    "kernel CCA",
+                    16 * most.min(rows).pow(2),
+                    "use fewer landmarks",
+                )?;
+                Features::choose(
+                    input,
+                    &sample(rows, if exact { rows } else { 4 * most }, self.options.seed),
+                    most,
+                    monitor,
+                )
+            });
+        let features: Vec<Features> = features.into_iter().collect::<Result<_>>()?;
+        let summarize = |rows: &[usize]| features::moments(&inputs, &features, sets, rows, monitor);
+        let mut solution = Solution { method: "kernel", ..Solution::default() };
+        let (ridges, moments) = if self.ridge.is_tuned() {
+            let folds: Vec<Moments> = tuning_folds(sets, self.options.seed)?
+                .iter()
+                .map(|rows| summarize(rows))
+                .collect::<Result<_>>()?;
+            let all = Moments::merge(&folds)?;
+            (self.tune(&folds, &all, &mut solution)?, Some(all))
+        } else {
+            (per_set("ridge", self.ridge.values(), problem.schema())?, None)
+        };
+        let wanted = training.components(problem.freedom(), DEFAULT_COMPONENTS)?;
+        let unfinished = features.iter().position(|features| !features.exact);
+        let (mut criterion, expansions) = match unfinished {
+            Some(richer) if exact => dual::solve(&inputs, &ridges, richer, &problem, sets, wanted)?,
+            _ => {
+                let moments =
+                    moments.map_or_else(|| summarize(&(0..rows).collect::<Vec<_>>()), Ok)?;
+                self.by_features(&inputs, &features, &moments, &ridges, wanted)?
+            }
+        };
+        if unfinished.is_some() && !exact {
+            let message = format!(
+                "The kernels were approximated from {} and {} landmarks among the {rows} rows.",
+                features[0].rank(),
+                features[1].rank()
+            );
+            solution.notes.push(Note::new(NoteKind::ApproximateKernel, message));
+        }
+        let count = training.components(
+            criterion.iter().filter(|value| **value > NEGLIGIBLE * criterion[0]).count(),
+            DEFAULT_COMPONENTS,
+        )?;
+        criterion.truncate(count);
+        let gamma = |input: &Input| {
+            if let Kernel::Rbf { gamma } | Kernel::Polynomial { gamma, .. } = input.kernel {
+                gamma
+            } else {
+                f64::NAN
+            }
+        };
+        solution.parameters =
+            vec![("ridge", ridges), ("gamma", inputs.iter().map(gamma).collect())];
+        let ranks = expansions.iter().map(|expansion| expansion.rank).collect();
+        let fitted = inputs.into_iter().zip(expansions).map(
+            |(Input { kernel, projection, .. }, expansion)| {
+                let [coefficients, scores] = [expansion.coefficients, expansion.scores]
+                    .map(|all| all.get(.., ..count).to_owned());
+                (
+                    KernelMap {
+                        kernel,
+                        projection,
+                        landmarks: expansion.landmarks,
+                        coefficients,
+                        intercepts: Vec::new(),
+                    },
+                    scores,
+                )
+            },
+        );
+        problem.finish_kernel(Solution { criterion, ranks, ..solution }, sets, fitted.collect())
+    }
+}

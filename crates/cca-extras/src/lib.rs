@@ -1,0 +1,41 @@
+#![doc = include_str!("../README.md")]
+
+/// The two accessors that every estimator here implements alike.
+macro_rules! options_accessors {
+    () => {
+        fn options(&self) -> &cca_core::Options {
+            &self.options
+        }
+
+        fn options_mut(&mut self) -> &mut cca_core::Options {
+            &mut self.options
+        }
+    };
+}
+
+mod classes;
+mod iterate;
+mod kernel;
+mod linear;
+mod multiset;
+mod penalty;
+mod ridge;
+mod settings;
+mod sparse;
+mod tensor;
+mod threshold;
+mod tuning;
+
+pub use cca_core;
+
+pub use classes::{DiscriminantCca, WithinClassCca};
+pub use kernel::{KernelCca, KernelChoice};
+pub use multiset::{Criterion, MultisetCca};
+pub use penalty::Penalty;
+pub use ridge::{Pls, RidgeCca};
+pub use settings::{Backend, KernelName, Method, Settings};
+pub use sparse::{SparseCca, Sparsity};
+pub use tensor::TensorCca;
+
+/// Components that are fitted unless a number is asked for.
+const DEFAULT_COMPONENTS: usize = 5;

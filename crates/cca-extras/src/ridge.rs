@@ -1,0 +1,100 @@
+//! Ridge CCA, and partial least squares as its limit.
+
+use crate::Penalty;
+use crate::linear::{Linear, whiten};
+use cca_core::faer::Mat;
+use cca_core::{Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
+
+/// Ridge CCA (Vinod 1976), for sets with many or collinear variables.
+///
+/// It is classical CCA with `S + γ·I` in place of each set's covariance `S`. Data with more
+/// columns than rows go through the `n × n` side and never form `p × p`.
+#[doc(alias = "rcc", alias = "RCCA")]
+#[derive(Debug, Clone)]
+pub struct RidgeCca {
+    options: Options,
+    ridge: Penalty,
+}
+
+impl Default for RidgeCca {
+    fn default() -> Self {
+        Self { options: Options::default(), ridge: Penalty::Auto }
+    }
+}
+
+impl RidgeCca {
+    /// With the analytic ridge.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the penalty: `0.1`, `[1.0, 0.25]` or `Penalty::Cv`, say.
+    #[must_use]
+    pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
+        Self { ridge: ridge.into(), ..self }
+    }
+}
+
+impl Linear for RidgeCca {
+    const NAME: &'static str = "ridge";
+}
+
+impl Estimator for RidgeCca {
+    options_accessors!();
+
+    fn needs(&self, schema: &Schema) -> Result<Needs> {
+        schema.require_pair("ridge CCA")?;
+        self.ridge.needs(schema)
+    }
+
+    fn solve(&self, training: &Training) -> Result<Model> {
+        self.fit_with(&self.ridge, training)
+    }
+
+    fn fixed_bases(&self, problem: &Problem, model: &Model) -> Result<Option<[Mat<f64>; 2]>> {
+        model
+            .parameter("ridge")
+            .filter(|_| !self.ridge.is_tuned())
+            .map(|ridges| bases(problem, ridges))
+            .transpose()
+    }
+}
+
+/// Partial least squares (PLS-SVD): the directions of greatest covariance.
+#[derive(Debug, Clone, Default)]
+pub struct Pls {
+    options: Options,
+}
+
+impl Pls {
+    /// At most five components.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Linear for Pls {
+    const NAME: &'static str = "pls";
+}
+
+impl Estimator for Pls {
+    options_accessors!();
+
+    fn needs(&self, schema: &Schema) -> Result<Needs> {
+        schema.require_pair("PLS")?;
+        Ok(Needs::default())
+    }
+
+    fn solve(&self, training: &Training) -> Result<Model> {
+        self.fit_with(&f64::INFINITY.into(), training)
+    }
+
+    fn fixed_bases(&self, problem: &Problem, _: &Model) -> Result<Option<[Mat<f64>; 2]>> {
+        bases(problem, &[f64::INFINITY; 2]).map(Some)
+    }
+}
+
+fn bases(problem: &Problem, ridges: &[f64]) -> Result<[Mat<f64>; 2]> {
+    let bases = whiten(problem, ridges)?;
+    Ok([0, 1].map(|set| bases[set].all_weights(problem)))
+}
