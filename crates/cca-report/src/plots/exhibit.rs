@@ -1,0 +1,110 @@
+//! What the plots need from the rows, gathered in flat memory.
+
+use crate::digest::{in_detail, strongest};
+use cca_core::faer::Mat;
+use cca_core::random::{Purpose, hash};
+use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets, View};
+
+const POINTS: usize = 2000;
+const HEAT_VARIABLES: usize = 20;
+/// The components whose scores are kept.
+pub(super) const COMPONENTS: usize = 3;
+
+#[derive(Debug, Clone)]
+pub(super) struct Point {
+    /// For each set, its leading scores.
+    pub scores: Vec<Vec<f64>>,
+    pub label: Option<String>,
+}
+
+/// The scores of a sample of about 2000 rows, and the correlations of the leading variables over all rows.
+#[derive(Debug, Clone)]
+pub struct Exhibit {
+    pub(super) colour_by: Option<String>,
+    pub(super) points: Vec<Point>,
+    pub(super) seen: u64,
+    /// Of the first two sets.
+    pub(super) variables: [Vec<usize>; 2],
+    pub(super) moments: Option<Moments>,
+    correlations: Vec<f64>,
+}
+
+impl Exhibit {
+    /// An exhibit without rows. `colour_by` names the labels that will come with them.
+    pub fn new(analysis: &Analysis, colour_by: Option<&str>) -> Self {
+        let variables = [analysis.model.x(), analysis.model.y()].map(|set| {
+            let loadings = set.loadings().get(.., ..in_detail(analysis));
+            let mut chosen =
+                strongest(0..loadings.nrows(), HEAT_VARIABLES, |j| loadings.row(j).norm_l2());
+            chosen.sort_by(|&a, &b| loadings[(b, 0)].total_cmp(&loadings[(a, 0)]));
+            chosen
+        });
+        let correlations = analysis.model.correlations().to_vec();
+        Self {
+            colour_by: colour_by.map(Into::into),
+            points: Vec::new(),
+            seen: 0,
+            variables,
+            moments: None,
+            correlations,
+        }
+    }
+
+    pub(super) fn suits(&self, model: &Model) -> bool {
+        self.correlations == model.correlations() && !self.points.is_empty()
+    }
+
+    /// Adds some of the rows that `model` was fitted to; `label` gives a row's label by its index.
+    ///
+    /// # Errors
+    /// Another model than that of [`Exhibit::new`], or rows that it cannot transform.
+    pub fn push(
+        &mut self,
+        model: &Model,
+        sets: &Sets,
+        label: impl Fn(usize) -> Option<String>,
+    ) -> Result<()> {
+        if self.correlations != model.correlations() {
+            return Err(Error::Shape("the exhibit was begun for another model".into()));
+        }
+        let (first, bound) =
+            (self.seen, (u64::MAX as f64 * POINTS as f64 / model.rows() as f64) as u64);
+        let mut rows: Vec<usize> = (0..sets.rows())
+            .filter(|&row| {
+                sets.weight(row) > 0.0 && hash(0, Purpose::Sample, first + row as u64) <= bound
+            })
+            .collect();
+        rows.truncate((2 * POINTS).saturating_sub(self.points.len()));
+        let scores = model.transform(&OwnedSets::select(sets, &rows)?.sets())?;
+        let leading = |at: usize| {
+            scores
+                .iter()
+                .map(|scores| scores.row(at).iter().take(COMPONENTS).copied().collect())
+                .collect()
+        };
+        self.points.extend(
+            rows.iter()
+                .enumerate()
+                .map(|(at, &row)| Point { scores: leading(at), label: label(row) }),
+        );
+        self.seen += sets.rows() as u64;
+        let chosen = [0, 1].map(|set| {
+            let (variables, means) = (&self.variables[set], model.sets()[set].means());
+            let cell = |row: usize, column: usize| match sets.views()[set] {
+                View::F64(values) => values[(row, column)],
+                View::F32(values) => values[(row, column)].into(),
+            };
+            Mat::from_fn(sets.rows(), variables.len(), |row, j| {
+                Some(cell(row, variables[j]))
+                    .filter(|value| !value.is_nan())
+                    .unwrap_or(means[variables[j]])
+            })
+        });
+        let schema = Schema::numbered(&chosen.each_ref().map(Mat::ncols))?;
+        let batch = Moments::of(
+            &sets.with_values(schema.into(), chosen.iter().map(Into::into).collect())?,
+        )?;
+        self.moments = Some(Moments::merge(self.moments.iter().chain([&batch]))?);
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! The report, and what it can be made of.
+
+use cca_core::{Analysis, Model, Table, short_list};
+use std::borrow::Cow;
+
+/// A [`Model`] or an [`Analysis`].
+pub trait Subject {
+    /// It, with whatever checks were run.
+    fn analysis(&self) -> Cow<'_, Analysis>;
+}
+
+impl Subject for Analysis {
+    fn analysis(&self) -> Cow<'_, Analysis> {
+        Cow::Borrowed(self)
+    }
+}
+
+impl Subject for Model {
+    fn analysis(&self) -> Cow<'_, Analysis> {
+        Cow::Owned(self.clone().into())
+    }
+}
+
+/// A result as typed tables. Display it for the text report.
+///
+/// Text, Markdown and HTML show the leading components and the strongest variables, and say what
+/// they leave out. JSON and [`Report::tables`] hold everything.
+#[derive(Debug, Clone)]
+pub struct Report<'a> {
+    pub(crate) analysis: Cow<'a, Analysis>,
+    pub(crate) provenance: Vec<(String, String)>,
+}
+
+impl<'a> Report<'a> {
+    /// The report of a model, or of an analysis with its checks.
+    pub fn of(subject: &'a impl Subject) -> Self {
+        Self { analysis: subject.analysis(), provenance: Vec::new() }
+    }
+
+    /// Adds a line to the account of how the result was made, such as the seed or the command.
+    #[must_use]
+    pub fn made_with(mut self, what: &str, value: impl ToString) -> Self {
+        self.provenance.push((what.into(), value.to_string()));
+        self
+    }
+
+    /// All tables, whole.
+    pub fn tables(&self) -> Vec<Table> {
+        crate::tables::all(&self.analysis)
+    }
+
+    pub(crate) fn title(&self) -> String {
+        match self.analysis.model.method() {
+            "pls" => "Partial least squares".into(),
+            "multiset" => "Multi-set CCA".into(),
+            method => format!("{} CCA", crate::format::capitalized(method)),
+        }
+    }
+
+    /// The rows and sets, in a sentence.
+    pub(crate) fn scope(&self) -> String {
+        let model = &self.analysis.model;
+        let schema = model.schema();
+        let read = if model.rows_read() > model.rows() {
+            format!(" (of {} read)", model.rows_read())
+        } else {
+            String::new()
+        };
+        let sets = schema.sets().iter().map(|set| {
+            format!(
+                "{} ({} variable{})",
+                set.name(),
+                set.width(),
+                if set.width() == 1 { "" } else { "s" }
+            )
+        });
+        let covariates = schema.covariates().map(|block| {
+            format!(
+                "; partialled out: {}",
+                short_list((0..block.width()).map(|j| block.variable(j)))
+            )
+        });
+        format!(
+            "{} rows{read}; {}{}.",
+            model.rows(),
+            short_list(sets),
+            covariates.unwrap_or_default()
+        )
+    }
+}
