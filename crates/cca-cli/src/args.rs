@@ -1,0 +1,336 @@
+//! The command line.
+
+use cca_core::{Impute, Pca};
+use cca_data::{DecimalMark, DropNa, ReadOptions};
+use cca_extras::{Backend, Criterion, KernelName, Method, Penalty, Sparsity};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use std::path::PathBuf;
+
+/// Canonical correlation analysis: which combinations of two or more sets of variables
+/// correlate most, and whether that is real.
+#[derive(Parser)]
+#[command(name = "cca", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Fit a model to data files, and report it
+    #[command(after_help = FIT_HELP)]
+    Fit(Box<Fit>),
+    /// Write the scores of new rows as CSV, for each set whose columns are present
+    Transform(Transform),
+    /// Predict the other sets' variables from one set, as CSV
+    Predict(Predict),
+}
+
+const FIT_HELP: &str = "\
+COLS is a comma-separated list of names, ranges (first:last) and patterns ('gene_*').
+
+Examples:
+  cca fit data.csv --x height,weight --y 'test_*'
+  cca fit genes.csv lipids.csv --id sample --ridge cv -o report.html
+  cca fit survey.xlsx --x q1:q12 --y read:math --covariates age,sex --permutations 999";
+
+/// A choice among the names that the library knows.
+macro_rules! named {
+    ($type:ty) => {
+        PossibleValuesParser::new(<$type>::NAMES).try_map(|name| name.parse::<$type>())
+    };
+}
+
+/// A choice among fixed words.
+fn words<T: Clone + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.each_ref().map(|(word, _)| *word)).try_map(move |given| {
+        choices
+            .iter()
+            .find(|(word, _)| word.eq_ignore_ascii_case(&given))
+            .map(|(_, value)| value.clone())
+            .ok_or("unknown choice")
+    })
+}
+
+fn named_set(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    parts
+        .map(|(name, columns)| (name.trim().into(), columns.into()))
+        .ok_or("write NAME=COLS, such as genes=g1:g500")
+}
+
+fn pca(text: &str) -> Result<Pca, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(text.trim().parse::<f64>()?.try_into()?)
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.to_lowercase().as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        b"comma" => Ok(b','),
+        b"semicolon" => Ok(b';'),
+        [byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(byte) => Ok(*byte),
+        _ => Err("give one punctuation character, or tab or space"),
+    }
+}
+
+#[derive(Args)]
+pub struct Fit {
+    /// Text (also gzipped), Parquet (a file or a directory), Arrow, xlsx or .npy; - is standard
+    /// input. Several stand side by side, and without --x, --y or --set each is one set
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub columns: Columns,
+    #[command(flatten)]
+    pub method: MethodArgs,
+    #[command(flatten)]
+    pub checks: Checks,
+    #[command(flatten)]
+    pub outputs: Outputs,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// FILE is a covariance or correlation matrix, whole or one triangle
+    #[arg(long, requires = "rows", conflicts_with_all = [
+        "weights", "groups", "class", "categorical", "drop_na", "impute", "id", "transpose", "split_half", "permutations",
+        "bootstrap", "scores", "save", "color_by", "no_header", "repeats",
+    ])]
+    pub matrix: bool,
+    /// The number of observations behind --matrix
+    #[arg(long, value_name = "N", requires = "matrix")]
+    pub rows: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Columns {
+    /// The first set
+    #[arg(long, value_name = "COLS", requires = "y", conflicts_with = "set")]
+    pub x: Option<String>,
+    /// The second set
+    #[arg(long, value_name = "COLS", requires = "x", conflicts_with = "set")]
+    pub y: Option<String>,
+    /// A named set; repeat for each
+    #[arg(long, value_name = "NAME=COLS", value_parser = named_set)]
+    pub set: Vec<(String, String)>,
+    /// Partialled out of every set; text columns become indicators
+    #[arg(long, value_name = "COLS")]
+    pub covariates: Option<String>,
+    /// Turn a set's or covariate's column into indicators; may be repeated
+    #[arg(long, value_name = "COL[=REFERENCE]")]
+    pub categorical: Vec<String>,
+    /// Relative row weights
+    #[arg(long, value_name = "COL")]
+    pub weights: Option<String>,
+    /// Rows that belong together (subject, family) stay together in every resample
+    #[arg(long, value_name = "COL")]
+    pub groups: Option<String>,
+    /// Class labels, for within-class and discriminant CCA
+    #[arg(long, value_name = "COL")]
+    pub class: Option<String>,
+    /// Drop rows that lack a used column, or any column, or never [default: used, but not over half the rows]
+    #[arg(long, value_name = "RULE", ignore_case = true, value_parser = words([("used", DropNa::Used), ("any", DropNa::Any), ("never", DropNa::Never)]))]
+    pub drop_na: Option<DropNa>,
+    /// Fill missing cells, in place of dropping their rows
+    #[arg(long, value_name = "WITH", ignore_case = true, conflicts_with = "drop_na", value_parser = words([("mean", Impute::Mean), ("median", Impute::Median)]))]
+    pub impute: Option<Impute>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Method (a list has one value, or one for each set)")]
+pub struct MethodArgs {
+    /// [default: classical; ridge with --ridge; multiset for three or more sets]
+    #[arg(long, ignore_case = true, value_parser = named!(Method))]
+    pub method: Option<Method>,
+    /// Pairs to keep [default: all for classical, else at most 5]
+    #[arg(long, value_name = "K")]
+    pub components: Option<usize>,
+    /// The backend [default: svd]
+    #[arg(long, ignore_case = true, value_parser = named!(Backend))]
+    pub solver: Option<Backend>,
+    /// Penalties, or auto (analytic), or cv (tuned) [default: auto for ridge, cv for kernel, else 0]
+    #[arg(long, value_name = "LIST", allow_negative_numbers = true)]
+    pub ridge: Option<Penalty>,
+    /// Bounds from 1/sqrt(variables) to 1, or cv [default: cv]
+    #[arg(long, value_name = "LIST", allow_negative_numbers = true)]
+    pub sparsity: Option<Sparsity>,
+    /// What multi-set CCA maximizes [default: sumcor]
+    #[arg(long, ignore_case = true, value_parser = named!(Criterion))]
+    pub criterion: Option<Criterion>,
+    /// [default: rbf]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = named!(KernelName))]
+    pub kernel: Vec<KernelName>,
+    /// The kernel's gamma [default for rbf: 1 / the median squared distance]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_negative_numbers = true)]
+    pub kernel_gamma: Vec<f64>,
+    /// The polynomial kernel's degree [default: 3]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub degree: Vec<u8>,
+    /// Approximate the kernel from this many rows [default: exact up to 3000 rows, then 500]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub landmarks: Vec<usize>,
+    /// Keep this many principal components first; below 1, that share of the variance
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pca)]
+    pub pca: Vec<Pca>,
+    /// Let penalties, kernels and PCA act on raw units, not on z-scores
+    #[arg(long)]
+    pub no_standardize: bool,
+    /// Directions weaker than this, relative to the strongest, count as collinear [default: 1e-11]
+    #[arg(long, value_name = "TOL", allow_negative_numbers = true)]
+    pub rank_tol: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Is it real?")]
+pub struct Checks {
+    /// Folds of cross-validation; 0 turns it off [default: 5, from 20 rows]
+    #[arg(long, value_name = "K")]
+    pub cv: Option<usize>,
+    /// Repeats of cross-validation on up to 2048 rows [default: up to 10, by size]
+    #[arg(long, value_name = "R")]
+    pub repeats: Option<usize>,
+    /// Fit random halves this many times, and compare them
+    #[arg(long, value_name = "R")]
+    pub split_half: Option<usize>,
+    /// Shuffles for a permutation test, such as 999
+    #[arg(long, value_name = "B")]
+    pub permutations: Option<usize>,
+    /// Draws for 95% intervals, such as 999
+    #[arg(long, value_name = "B")]
+    pub bootstrap: Option<usize>,
+    /// Seeds every random choice
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+    Html,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Outputs {
+    /// Write the report here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The report's format [default: from the extension of -o, else text]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Also write the page with plots
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write each row's scores as CSV, with its ids and labels
+    #[arg(long, value_name = "FILE")]
+    pub scores: Option<PathBuf>,
+    /// Write each table, whole, as CSV
+    #[arg(long, value_name = "DIR")]
+    pub tables: Option<PathBuf>,
+    /// Write each plot as SVG
+    #[arg(long, value_name = "DIR")]
+    pub plots: Option<PathBuf>,
+    /// Save the model, for transform and predict
+    #[arg(long, value_name = "MODEL")]
+    pub save: Option<PathBuf>,
+    /// Colour the plots' points by this column [default: --class]
+    #[arg(long, value_name = "COL", alias = "colour-by")]
+    pub color_by: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Join the files by this column [default: pair their rows by position]
+    #[arg(long, value_name = "COL")]
+    pub id: Option<String>,
+    /// Variables are in rows, named by the first column: in every file, or in this one
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Append)]
+    pub transpose: Option<Vec<PathBuf>>,
+    /// The text's encoding, such as windows-1252 or gbk [default: UTF-8, or a byte-order mark]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// A character, or tab or space [default: detected]
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    pub separator: Option<u8>,
+    /// The decimal mark [default: detected]
+    #[arg(long, value_name = "MARK", ignore_case = true, value_parser = words([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    pub decimal: Option<DecimalMark>,
+    /// A workbook's sheet, by name or number [default: the first with cells]
+    #[arg(long)]
+    pub sheet: Option<String>,
+    /// Another spelling of a missing value; may be repeated
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    pub na: Vec<String>,
+    /// The first line names the columns, although it holds numbers
+    #[arg(long, conflicts_with = "no_header")]
+    pub header: bool,
+    /// There is no header; columns are called v1, v2…
+    #[arg(long)]
+    pub no_header: bool,
+}
+
+impl Reading {
+    pub fn options(&self, files: &[PathBuf]) -> Result<ReadOptions, crate::Failure> {
+        let transposed = self
+            .transpose
+            .as_deref()
+            .map_or(&[][..], |named| if named.is_empty() { files } else { named });
+        if let Some(stranger) = transposed.iter().find(|file| !files.contains(file)) {
+            return Err(crate::Failure::Usage(format!(
+                "--transpose names {}, which is not among the files; spell it the same way",
+                stranger.display()
+            )));
+        }
+        Ok(ReadOptions {
+            id: self.id.clone(),
+            encoding: self.encoding.clone(),
+            separator: self.separator,
+            decimal: self.decimal,
+            header: (self.header || self.no_header).then_some(self.header),
+            sheet: self.sheet.clone(),
+            missing: self.na.clone(),
+            transposed: transposed.into(),
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Apply {
+    /// A model from `cca fit --save`
+    pub model: PathBuf,
+    /// New rows; columns are found by name
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Write here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Transform {
+    /// Score only this set
+    #[arg(long, value_name = "SET")]
+    pub set: Option<String>,
+    #[command(flatten)]
+    pub apply: Apply,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// The set to predict from
+    #[arg(long, value_name = "SET")]
+    pub from: String,
+    #[command(flatten)]
+    pub apply: Apply,
+}

@@ -1,0 +1,98 @@
+//! Errors as the command reports them: the cause, the options that help, and an exit status.
+
+use cca_core::Error;
+use cca_data::DataError;
+use cca_report::visible;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Fit(#[from] Error),
+    #[error(transparent)]
+    Data(DataError),
+    #[error("{file}: {cause}")]
+    Model { file: String, cause: Error },
+    #[error("cannot write {file}: {cause}")]
+    Write { file: String, cause: io::Error },
+    #[error("a bug in cca, which is worth a report: {0}")]
+    Internal(String),
+}
+
+impl From<DataError> for Failure {
+    fn from(error: DataError) -> Self {
+        if let DataError::Core(error) = error { Self::Fit(error) } else { Self::Data(error) }
+    }
+}
+
+fn fit_hint(error: &Error) -> Option<String> {
+    Some(match error {
+        Error::Resampling { cause, .. } => return fit_hint(cause),
+        Error::Unused { setting, .. } => return Some(format!("remove --{setting}, or change --method")),
+        Error::TooManyVariables { .. } => "add --ridge auto, or --pca K",
+        Error::TooManyComponents { .. } => "lower --components",
+        Error::MissingClasses => "name their column with --class COLUMN",
+        Error::NeedsRows(_) => "a matrix needs a method that works on covariances, and a number for --ridge or --sparsity",
+        _ => return None,
+    }.into())
+}
+
+fn data_hint(error: &DataError) -> Option<&'static str> {
+    Some(match error {
+        DataError::Encoding { .. } => {
+            "add --encoding, such as --encoding windows-1252 or --encoding gbk"
+        }
+        DataError::AmbiguousHeader { .. } => "add --header or --no-header",
+        DataError::AmbiguousNumber { .. } => "add --decimal comma or --decimal point",
+        DataError::Ragged { .. } => "if the wrong separator was detected, give it with --separator",
+        DataError::NotANumber { .. } => {
+            "--na TOKEN declares a missing value; --categorical COLUMN makes indicators of labels"
+        }
+        DataError::TextColumn { .. } => {
+            "--categorical COLUMN makes indicators of labels; --id COLUMN names an id"
+        }
+        DataError::TooFewSets { .. } => "choose columns with --x COLUMNS --y COLUMNS",
+        DataError::MissingValue { .. } => "use --drop-na used, or --impute mean",
+        DataError::MostRowsLost { .. } => {
+            "add --impute mean to fill the gaps, or --drop-na used to drop the rows"
+        }
+        DataError::UnequalFiles { .. } | DataError::Misaligned { .. } => "add --id COLUMN",
+        _ => return None,
+    })
+}
+
+/// A line for standard error, which may itself be closed.
+pub fn say(kind: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{kind}: {}", visible(message));
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        let (hint, status) = match &self {
+            Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe => {
+                return ExitCode::SUCCESS;
+            }
+            Self::Usage(_) => (None, 2),
+            Self::Fit(error) => (
+                fit_hint(error),
+                if matches!(
+                    error,
+                    Error::InvalidOption { .. } | Error::Unused { .. } | Error::MissingClasses
+                ) {
+                    2
+                } else {
+                    1
+                },
+            ),
+            Self::Data(error) => (data_hint(error).map(Into::into), 1),
+            Self::Model { .. } | Self::Write { .. } => (None, 1),
+            Self::Internal(_) => (None, 101),
+        };
+        say("error", &self.to_string());
+        hint.inspect(|hint| say("hint", hint));
+        ExitCode::from(status)
+    }
+}

@@ -1,0 +1,226 @@
+//! `cca fit`.
+
+use crate::args::{Fit, Format};
+use crate::output::{Staging, cannot_write};
+use crate::progress::Bar;
+use crate::{Failure, rows};
+use cca_core::{Analysis, Error, Estimator, Options, Stream, Validation};
+use cca_data::{Dataset, DropNa, Selection, Source, read_matrix};
+use cca_extras::{Method, Settings};
+use cca_report::{Exhibit, Report, csv};
+use std::io::Write;
+use std::path::Path;
+
+impl Fit {
+    fn selection(&self) -> Selection {
+        let columns = &self.columns;
+        let pair = [("x", &columns.x), ("y", &columns.y)]
+            .into_iter()
+            .filter_map(|(name, list)| Some((name.into(), list.clone()?)));
+        Selection {
+            sets: pair.chain(columns.set.iter().cloned()).collect(),
+            covariates: columns.covariates.clone(),
+            categorical: columns.categorical.clone(),
+            weights: columns.weights.clone(),
+            groups: columns.groups.clone(),
+            class: columns.class.clone(),
+            labels: self.outputs.color_by.iter().cloned().collect(),
+            drop_na: columns.drop_na.or(columns.impute.map(|_| DropNa::Impute)).unwrap_or_default(),
+        }
+    }
+
+    fn estimator(&self, sets: usize, bar: &Bar) -> Result<Box<dyn Estimator>, Failure> {
+        let (args, mut options) = (&self.method, Options::default());
+        options.components = args.components;
+        options.standardize = !args.no_standardize;
+        options.pca = args.pca.clone();
+        options.impute = self.columns.impute;
+        options.rank_tolerance = args.rank_tol.unwrap_or(options.rank_tolerance);
+        options.seed = self.checks.seed;
+        options.monitor = bar.monitor();
+        let settings = Settings {
+            method: args.method,
+            backend: args.solver,
+            ridge: args.ridge.clone(),
+            kernels: args.kernel.clone(),
+            gammas: args.kernel_gamma.clone(),
+            degrees: args.degree.clone(),
+            landmarks: args.landmarks.clone(),
+            criterion: args.criterion,
+            sparsity: args.sparsity.clone(),
+            options,
+        };
+        let method = settings.method(sets);
+        let unused = |setting| Err(Error::Unused { setting, method: method.name() }.into());
+        match (matches!(method, Method::WithinClass | Method::Discriminant), &self.columns.class) {
+            (true, None) => Err(Error::MissingClasses.into()),
+            (false, Some(_)) => unused("class"),
+            _ if args.no_standardize && method == Method::Classical && args.pca.is_empty() => {
+                unused("no-standardize")
+            }
+            _ => Ok(settings.estimator(sets)?),
+        }
+    }
+
+    fn validation(&self) -> Result<Validation, Failure> {
+        let checks = &self.checks;
+        let [halves, permutations, draws] =
+            [checks.split_half, checks.permutations, checks.bootstrap]
+                .map(Option::unwrap_or_default);
+        let validation = Validation::new()
+            .split_half(halves)
+            .permutations(permutations)
+            .bootstrap(draws)
+            .seed(checks.seed);
+        let validation = checks.cv.map_or(validation, |folds| validation.folds(folds));
+        let validation = checks.repeats.map_or(validation, |repeats| validation.repeats(repeats));
+        validation.check()?;
+        Ok(validation)
+    }
+
+    fn format(&self) -> Format {
+        let ending = self
+            .outputs
+            .output
+            .as_ref()
+            .and_then(|path| path.extension())
+            .map(|ending| ending.to_ascii_lowercase());
+        self.outputs.format.unwrap_or(match ending.as_ref().and_then(|ending| ending.to_str()) {
+            Some("md" | "markdown") => Format::Markdown,
+            Some("json") => Format::Json,
+            Some("html" | "htm") => Format::Html,
+            _ => Format::Text,
+        })
+    }
+
+    fn analyse_matrix(&self, rows: usize) -> Result<Analysis, Failure> {
+        let ([file], None | Some(0)) = (&self.files[..], self.checks.cv) else {
+            return Err(Failure::Usage("--matrix takes one file, and has no rows for --cv".into()));
+        };
+        let moments =
+            read_matrix(file, &self.reading.options(&self.files)?, &self.selection(), rows)?;
+        Ok(self
+            .estimator(moments.schema().sets().len(), &Bar::new())?
+            .fit_moments(&moments)?
+            .into())
+    }
+
+    fn analyse(&self, dataset: &Dataset, validation: &Validation) -> Result<Analysis, Failure> {
+        let bar = Bar::new();
+        let estimator = self.estimator(dataset.schema().sets().len(), &bar)?;
+        let mut stream = Stream::new(&*estimator, validation);
+        if let Some(purpose) = stream.holds_rows(dataset.schema())? {
+            // The rows, and what resampling makes of them.
+            dataset.ensure_room(purpose, 3)?;
+        }
+        let read = |stage, take: &mut dyn FnMut(&cca_core::Sets) -> cca_core::Result<()>| {
+            let mut count = bar.counter(stage, dataset.estimated_rows());
+            dataset.read::<Failure>(|data| {
+                count(data.rows());
+                Ok(take(&data.sets()?)?)
+            })
+        };
+        let intake = read("reading", &mut |sets| stream.push(sets))?;
+        let mut analysis = stream.finish_rereading(|take| read("reading again", take).map(drop))?;
+        analysis.model.record_intake(intake);
+        Ok(analysis)
+    }
+
+    fn exhibit(&self, dataset: &Dataset, analysis: &Analysis) -> Result<Exhibit, Failure> {
+        let (colour_by, bar) =
+            (self.outputs.color_by.as_deref().or(self.columns.class.as_deref()), Bar::new());
+        let (mut exhibit, mut count) =
+            (Exhibit::new(analysis, colour_by), bar.counter("plotting", dataset.estimated_rows()));
+        dataset.read_labelled::<Failure>(|data| {
+            count(data.rows());
+            let data = data.without_dropped();
+            let labels = colour_by.and_then(|name| data.label(name));
+            Ok(exhibit.push(&analysis.model, &data.sets()?, |row| {
+                labels?[row].as_deref().map(Into::into)
+            })?)
+        })?;
+        Ok(exhibit)
+    }
+}
+
+fn command_line() -> String {
+    let quoted = |word: std::ffi::OsString| {
+        shlex::try_quote(&word.to_string_lossy()).map(String::from).unwrap_or_default()
+    };
+    ["cca".into()]
+        .into_iter()
+        .chain(std::env::args_os().skip(1).map(quoted))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub fn run(args: &Fit) -> Result<(), Failure> {
+    let (outputs, format, validation) = (&args.outputs, args.format(), args.validation()?);
+    let main = outputs.output.as_deref().unwrap_or(Path::new("-"));
+    let files: Vec<&Path> = [&outputs.html, &outputs.scores, &outputs.save]
+        .into_iter()
+        .filter_map(Option::as_deref)
+        .chain([main])
+        .collect();
+    let folders: Vec<&Path> =
+        [&outputs.tables, &outputs.plots].into_iter().filter_map(Option::as_deref).collect();
+    let mut staging = Staging::new(&args.files, &files, &folders)?;
+    let (analysis, dataset) = match args.rows {
+        Some(rows) => (args.analyse_matrix(rows)?, None),
+        None => {
+            let dataset = Source::open(&args.files, &args.reading.options(&args.files)?)?
+                .select(&args.selection())?;
+            (args.analyse(&dataset, &validation)?, Some(dataset))
+        }
+    };
+    let plotted = format == Format::Html || outputs.html.is_some() || outputs.plots.is_some();
+    let exhibit = dataset
+        .as_ref()
+        .filter(|_| plotted)
+        .map(|dataset| args.exhibit(dataset, &analysis))
+        .transpose()?;
+    let report = Report::of(&analysis)
+        .made_with("Seed", args.checks.seed)
+        .made_with("Command", command_line());
+    let write_report = |staging: &mut Staging, path: &Path, format: Format| {
+        staging.write(path, |out| {
+            match format {
+                Format::Text => write!(out, "{report}"),
+                Format::Markdown => out.write_all(report.to_markdown().as_bytes()),
+                Format::Json => report.write_json(out),
+                Format::Html => out.write_all(report.to_html(exhibit.as_ref()).as_bytes()),
+            }
+            .map_err(cannot_write(path))
+        })
+    };
+    if let Some((path, dataset)) = outputs.scores.as_deref().zip(dataset.as_ref()) {
+        rows::write_scores(&mut staging, path, dataset, &analysis.model)?;
+    }
+    if let Some(path) = &outputs.save {
+        staging.write(path, |out| {
+            out.write_all(&analysis.model.to_bytes()?).map_err(cannot_write(path))
+        })?;
+    }
+    if let Some(folder) = &outputs.tables {
+        report.tables().iter().try_for_each(|table| {
+            staging.write_in(folder, &format!("{}.csv", table.name), |out| csv::write(table, out))
+        })?;
+    }
+    if let Some(folder) = &outputs.plots {
+        let figures = report.figures(exhibit.as_ref());
+        figures.iter().try_for_each(|figure| {
+            staging.write_in(folder, &format!("{}.svg", figure.name), |out| {
+                out.write_all(figure.svg.as_bytes())
+            })
+        })?;
+    }
+    if let Some(path) = &outputs.html {
+        write_report(&mut staging, path, Format::Html)?;
+    }
+    // A reader that closes the pipe early must not cost the files.
+    if outputs.output.is_none() {
+        staging.commit()?;
+    }
+    write_report(&mut staging, main, format)?;
+    staging.commit()
+}
