@@ -22,13 +22,14 @@ impl Cca {
         Self::default()
     }
 
-    fn pairs(&self, problem: &Problem) -> Result<([Basis; 2], Pairs)> {
-        let (x, y) = (problem.whiten(0, 0.0)?, problem.whiten(1, 0.0)?);
+    fn pairs(&self, problem: &Problem) -> Result<(Vec<Basis>, Pairs)> {
+        let bases = problem.whiten_all(&[0.0; 2])?;
+        let (x, y) = (&bases[0], &bases[1]);
         problem.check_room([(0, x.size()), (1, y.size())])?;
         let mut pairs =
-            self.options.solver.leading(problem.cross(&x, &y).as_ref(), x.size().min(y.size()))?;
+            self.options.solver.leading(problem.cross(x, y).as_ref(), x.size().min(y.size()))?;
         pairs.values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
-        Ok(([x, y], pairs))
+        Ok((bases, pairs))
     }
 }
 
@@ -48,7 +49,8 @@ impl Estimator for Cca {
 
     fn solve(&self, training: &Training) -> Result<Model> {
         let problem = training.problem()?;
-        let ([x, y], pairs) = self.pairs(&problem)?;
+        let (bases, pairs) = self.pairs(&problem)?;
+        let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
         let solution = Solution {
             method: "classical",
@@ -67,8 +69,8 @@ impl Estimator for Cca {
     }
 
     fn fixed_bases(&self, problem: &Problem, _: &Model) -> Result<Option<[Mat<f64>; 2]>> {
-        let ([x, y], pairs) = self.pairs(problem)?;
-        Ok(Some([(x, pairs.left), (y, pairs.right)].map(|(basis, paired)| {
+        let (bases, pairs) = self.pairs(problem)?;
+        Ok(Some([(&bases[0], pairs.left), (&bases[1], pairs.right)].map(|(basis, paired)| {
             basis.weights(problem, complete(paired, basis.size()).as_ref())
         })))
     }

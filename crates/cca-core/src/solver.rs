@@ -104,6 +104,9 @@ impl Solver for Eigen {
         if matrix.nrows() < matrix.ncols() {
             return self.decompose(matrix.transpose()).map(Pairs::swapped);
         }
+        if !matrix.is_all_finite() {
+            return Err(Error::NoConvergence("eigendecomposition"));
+        }
         let size = matrix.ncols();
         let (mut left, mut right) = (matrix.to_owned(), Mat::<f64>::identity(size, size));
         let mut values = Vec::with_capacity(size);
@@ -116,7 +119,7 @@ impl Solver for Eigen {
                 add_product(rest.as_mut(), settled.as_ref(), along.as_ref(), -1.0);
             }
             let length = rest.norm_l2();
-            if length <= f64::EPSILON * values.first().unwrap_or(&0.0) {
+            if !length.is_normal() || length <= f64::EPSILON * values.first().unwrap_or(&0.0) {
                 left = linalg::complete(left.get(.., ..done).to_owned(), size);
                 values.resize(size, 0.0);
                 break;

@@ -50,6 +50,18 @@ pub fn fan_out<I: Send, T: Send>(
     items.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(sequential).collect()
 }
 
+/// Runs a few jobs of unlike size at once. Unlike in [`fan_out`], each may use more threads.
+pub(crate) fn alongside<T: Send>(
+    count: usize,
+    work: usize,
+    job: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    match threads(work) {
+        1 => (0..count).map(job).collect(),
+        _ => (0..count).into_par_iter().map(&job).collect(),
+    }
+}
+
 /// `0..count` in consecutive ranges of at most `size`.
 pub fn chunks(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     let size = size.max(1);

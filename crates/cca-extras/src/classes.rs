@@ -3,7 +3,7 @@
 use crate::Penalty;
 use crate::linear::{Directions, Linear, Whitened};
 use cca_core::faer::Mat;
-use cca_core::linalg::{cholesky, gram, inverse_lower, product, scale_rows};
+use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
 use cca_core::{Error, Estimator, Model, Needs, Options, Result, Schema, Training};
 
 /// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
@@ -57,11 +57,11 @@ macro_rules! class_estimator {
 class_estimator!(WithinClassCca, "within-class CCA");
 class_estimator!(DiscriminantCca, "discriminant CCA");
 
-/// `L⁻¹`, where `LLᵀ` is the within-class part of a set whose total covariance is the identity.
+/// `L⁻ᵀ`, where `LLᵀ` is the within-class part of a set whose total covariance is the identity.
 fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
     let size = class_means.ncols();
     cholesky(Mat::<f64>::identity(size, size) - gram(class_means.as_ref()))
-        .map(|lower| inverse_lower(lower.as_ref()))
+        .map(|lower| whitener(lower.as_ref()))
         .filter(|inverse| inverse.norm_l2() < 1e5)
         .ok_or_else(|| {
             Error::Degenerate(
@@ -85,11 +85,11 @@ impl Linear for WithinClassCca {
             within_whitener(&whitened.class_means[1])?,
         );
         let cross =
-            product(product(x.as_ref(), whitened.cross[0].2.as_ref()).as_ref(), y.transpose());
+            product(product(x.transpose(), whitened.cross[0].2.as_ref()).as_ref(), y.as_ref());
         let pairs = options.solver.leading(cross.as_ref(), count)?;
         let sets = vec![
-            product(x.transpose(), pairs.left.as_ref()),
-            product(y.transpose(), pairs.right.as_ref()),
+            product(x.as_ref(), pairs.left.as_ref()),
+            product(y.as_ref(), pairs.right.as_ref()),
         ];
         Ok(Directions { sets, ..pairs.into() })
     }

@@ -89,11 +89,7 @@ impl Directions {
 
 /// Whitens each set with its ridge, and refuses unpenalized sets that would correlate perfectly.
 pub(crate) fn whiten(problem: &Problem, ridges: &[f64]) -> Result<Vec<Basis>> {
-    let bases: Vec<Basis> = ridges
-        .iter()
-        .enumerate()
-        .map(|(set, ridge)| problem.whiten(set, *ridge))
-        .collect::<Result<_>>()?;
+    let bases = problem.whiten_all(ridges)?;
     let mut bare: Vec<(usize, usize)> = (0..bases.len())
         .filter(|&set| ridges[set] == 0.0)
         .map(|set| (set, bases[set].size()))

@@ -49,6 +49,11 @@ impl<'a> Report<'a> {
         crate::tables::all(&self.analysis)
     }
 
+    /// Only the tables of the checks that have a row for each component.
+    pub fn check_tables(&self) -> Vec<Table> {
+        crate::tables::checks(&self.analysis).collect()
+    }
+
     pub(crate) fn title(&self) -> String {
         match self.analysis.model.method() {
             "pls" => "Partial least squares".into(),

@@ -188,7 +188,7 @@ pub(crate) fn split_half(analysis: &Analysis) -> Option<Table> {
     )
 }
 
-fn checks(analysis: &Analysis) -> impl Iterator<Item = Table> {
+pub(crate) fn checks(analysis: &Analysis) -> impl Iterator<Item = Table> {
     let model = &analysis.model;
     let cross = analysis.cross_validation.as_ref().map(|result| {
         with_estimates(

@@ -1,5 +1,6 @@
 //! Data on their way in: borrowed matrices, their names, and what goes with each row.
 
+mod copy;
 mod owned;
 mod schema;
 mod sets;

@@ -1,7 +1,8 @@
 //! A borrowed matrix of either precision and any layout.
 
+use super::copy::Shifted;
 use crate::{Error, Result};
-use faer::{Mat, MatMut, MatRef, prelude::ReborrowMut};
+use faer::{Mat, MatMut, MatRef};
 use std::ops::Range;
 
 /// A borrowed `rows × columns` matrix, with one observation in each row. It is never copied whole.
@@ -143,8 +144,8 @@ impl<'a> View<'a> {
     /// Writes the picked rows, less `shift`, to `into`.
     pub(crate) fn copy_shifted(&self, rows: Pick, shift: &[f64], into: MatMut<f64>) {
         match *self {
-            Self::F64(matrix) => copy_shifted(matrix, rows, shift, into),
-            Self::F32(matrix) => copy_shifted(matrix, rows, shift, into),
+            Self::F64(matrix) => Shifted { from: matrix, rows, shift, into }.write(),
+            Self::F32(matrix) => Shifted { from: matrix, rows, shift, into }.write(),
         }
     }
 }
@@ -190,46 +191,4 @@ impl Pick<'_> {
     pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
         (0..self.len()).map(move |index| self.get(index))
     }
-}
-
-fn copy_shifted<T: Element>(from: MatRef<T>, rows: Pick, shift: &[f64], mut into: MatMut<f64>) {
-    // Compiled once more for the widest vectors that the processor has.
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            if let (Some(from), Some(mut into)) =
-                (from.try_as_row_major(), into.rb_mut().try_as_row_major_mut())
-            {
-                for i in 0..rows.len() {
-                    let cells = from.row(rows.get(i)).as_slice().iter().zip(shift);
-                    for (cell, (value, shift)) in
-                        into.rb_mut().row_mut(i).as_slice_mut().iter_mut().zip(cells)
-                    {
-                        *cell = (*value).into() - shift;
-                    }
-                }
-            } else if let (Some(from), Some(mut into), Pick::Run(start, end)) =
-                (from.try_as_col_major(), into.rb_mut().try_as_col_major_mut(), rows)
-            {
-                for (j, shift) in shift.iter().enumerate() {
-                    let values = &from.col(j).as_slice()[start..end];
-                    for (cell, value) in
-                        into.rb_mut().col_mut(j).as_slice_mut().iter_mut().zip(values)
-                    {
-                        *cell = (*value).into() - shift;
-                    }
-                }
-            } else {
-                // Strips of rows keep both sides in the cache, whatever their layouts.
-                for strip in crate::threads::chunks(rows.len(), 32) {
-                    for (j, shift) in shift.iter().enumerate() {
-                        let (from, mut into) = (from.col(j), into.rb_mut().col_mut(j));
-                        for i in strip.clone() {
-                            into[i] = from[rows.get(i)].into() - shift;
-                        }
-                    }
-                }
-            }
-        },
-    );
 }

@@ -1,29 +1,41 @@
 //! Factorizations.
 
-use super::select_columns;
+use super::{select_columns, zeros};
 use crate::{Error, Pairs, Result, threads::par};
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
+use faer::linalg::cholesky::llt_pivoting::factor as pivoting;
 use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::{evd, householder, svd as faer_svd, triangular_inverse, triangular_solve};
-use faer::{Conj, Mat, MatMut, MatRef, Par, diag::Diag, prelude::ReborrowMut};
+use faer::{ColMut, Conj, Mat, MatMut, MatRef, Par, prelude::ReborrowMut};
+use std::mem::MaybeUninit;
 
 /// Factorizations have long sequential parts, so threads pay later than in a product.
 fn factoring(rows: usize, columns: usize) -> Par {
     par(rows * columns * rows.min(columns) / 16)
 }
 
+/// Runs a faer routine with its scratch space, which for small matrices is on the stack.
+fn with_scratch<T>(needed: StackReq, routine: impl FnOnce(&mut MemStack) -> T) -> T {
+    let mut small = [MaybeUninit::uninit(); 4096];
+    match MemStack::new(&mut small) {
+        stack if stack.can_hold(needed) => routine(stack),
+        _ => routine(MemStack::new(&mut MemBuffer::new(needed))),
+    }
+}
+
 fn cholesky_with(mut matrix: Mat<f64>, floor: f64) -> Option<Mat<f64>> {
     let size = matrix.nrows();
     let par = factoring(size, size);
-    let mut memory =
-        MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(size, par, Default::default()));
     let floor = llt::LltRegularization {
         dynamic_regularization_delta: floor,
         dynamic_regularization_epsilon: floor,
     };
-    let stack = MemStack::new(&mut memory);
-    llt::cholesky_in_place(matrix.as_mut(), floor, par, stack, Default::default()).ok()?;
+    let scratch = llt::cholesky_in_place_scratch::<f64>(size, par, Default::default());
+    with_scratch(scratch, |stack| {
+        llt::cholesky_in_place(matrix.as_mut(), floor, par, stack, Default::default())
+    })
+    .ok()?;
     (1..size).for_each(|j| matrix.col_as_slice_mut(j)[..j].fill(0.0));
     Some(matrix)
 }
@@ -32,6 +44,38 @@ fn cholesky_with(mut matrix: Mat<f64>, floor: f64) -> Option<Mat<f64>> {
 /// Only the lower triangle is read.
 pub fn cholesky(matrix: Mat<f64>) -> Option<Mat<f64>> {
     cholesky_with(matrix, 0.0)
+}
+
+/// A `G` of `rank` columns with `GGᵀ = matrix`, and the rows in which it is lower triangular.
+pub(crate) fn pivoted_cholesky(
+    mut matrix: Mat<f64>,
+    rank: usize,
+) -> Option<(Mat<f64>, Vec<usize>)> {
+    let size = matrix.nrows();
+    let (par, mut order, mut inverse) = (factoring(size, size), vec![0; size], vec![0; size]);
+    let scratch = pivoting::cholesky_in_place_scratch::<usize, f64>(size, par, Default::default());
+    let found = with_scratch(scratch, |stack| {
+        pivoting::cholesky_in_place(
+            matrix.as_mut(),
+            &mut order,
+            &mut inverse,
+            par,
+            stack,
+            Default::default(),
+        )
+        .map(|(info, _)| info.rank)
+    });
+    order.truncate(rank);
+    (found.ok()? >= rank).then(|| {
+        (
+            Mat::from_fn(
+                size,
+                rank,
+                |i, j| if inverse[i] >= j { matrix[(inverse[i], j)] } else { 0.0 },
+            ),
+            order,
+        )
+    })
 }
 
 /// The logarithms of the leading principal minors of a correlation matrix, from order 0 up.
@@ -45,11 +89,15 @@ pub(crate) fn leading_log_minors(matrix: Mat<f64>) -> Option<Vec<f64>> {
     Some(minors)
 }
 
-/// `L⁻¹` of a lower triangular `L`.
-pub fn inverse_lower(lower: MatRef<f64>) -> Mat<f64> {
+/// `L⁻ᵀ` of a lower triangular `L`: it whitens what `LLᵀ` is the covariance of.
+pub fn whitener(lower: MatRef<f64>) -> Mat<f64> {
     let size = lower.nrows();
-    let mut inverse = Mat::zeros(size, size);
-    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower, factoring(size, size));
+    let mut inverse = zeros(size, size);
+    triangular_inverse::invert_upper_triangular(
+        inverse.as_mut(),
+        lower.transpose(),
+        factoring(size, size),
+    );
     inverse
 }
 
@@ -67,19 +115,21 @@ pub(crate) fn svd(matrix: MatRef<f64>) -> Result<Pairs> {
     let (rows, columns) = matrix.shape();
     let size = rows.min(columns);
     let (par, thin) = (factoring(rows, columns), faer_svd::ComputeSvdVectors::Thin);
-    let (mut left, mut right) = (Mat::zeros(rows, size), Mat::zeros(columns, size));
-    let mut values = Diag::<f64>::zeros(size);
+    let (mut left, mut right) = (zeros(rows, size), zeros(columns, size));
+    let mut values = vec![0.0; size];
     let scratch = faer_svd::svd_scratch::<f64>(rows, columns, thin, thin, par, Default::default());
-    let outcome = faer_svd::svd(
-        matrix,
-        values.as_mut(),
-        Some(left.as_mut()),
-        Some(right.as_mut()),
-        par,
-        MemStack::new(&mut MemBuffer::new(scratch)),
-        Default::default(),
-    );
-    let pairs = Pairs { values: values.column_vector().iter().copied().collect(), left, right };
+    let outcome = with_scratch(scratch, |stack| {
+        faer_svd::svd(
+            matrix,
+            ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
+            Some(left.as_mut()),
+            Some(right.as_mut()),
+            par,
+            stack,
+            Default::default(),
+        )
+    });
+    let pairs = Pairs { values, left, right };
     if outcome.is_ok() && pairs.is_finite() { Ok(pairs) } else { Err(Error::NoConvergence("SVD")) }
 }
 
@@ -99,17 +149,19 @@ pub struct Eigenpairs {
 pub fn eigen(matrix: MatRef<f64>) -> Result<Eigenpairs> {
     let size = matrix.nrows();
     let par = factoring(size, size);
-    let (mut values, mut vectors) = (Diag::<f64>::zeros(size), Mat::zeros(size, size));
+    let (mut values, mut vectors) = (vec![0.0; size], zeros(size, size));
     let wanted = evd::ComputeEigenvectors::Yes;
     let scratch = evd::self_adjoint_evd_scratch::<f64>(size, wanted, par, Default::default());
-    let outcome = evd::self_adjoint_evd(
-        matrix,
-        values.as_mut(),
-        Some(vectors.as_mut()),
-        par,
-        MemStack::new(&mut MemBuffer::new(scratch)),
-        Default::default(),
-    );
+    let outcome = with_scratch(scratch, |stack| {
+        evd::self_adjoint_evd(
+            matrix,
+            ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
+            Some(vectors.as_mut()),
+            par,
+            stack,
+            Default::default(),
+        )
+    });
     if outcome.is_err() || !vectors.is_all_finite() {
         return Err(Error::NoConvergence("eigendecomposition"));
     }
@@ -125,10 +177,11 @@ fn reflect(matrix: MatMut<f64>) -> Mat<f64> {
     let (rows, columns) = matrix.shape();
     let block = qr::recommended_block_size::<f64>(rows, columns);
     let par = factoring(rows, columns);
-    let mut factors = Mat::zeros(block, rows.min(columns));
+    let mut factors = zeros(block, rows.min(columns));
     let scratch = qr::qr_in_place_scratch::<f64>(rows, columns, block, par, Default::default());
-    let mut memory = MemBuffer::new(scratch);
-    qr::qr_in_place(matrix, factors.as_mut(), par, MemStack::new(&mut memory), Default::default());
+    with_scratch(scratch, |stack| {
+        qr::qr_in_place(matrix, factors.as_mut(), par, stack, Default::default())
+    });
     factors
 }
 
@@ -150,14 +203,16 @@ pub(crate) fn rotate_out(mut span: Mat<f64>, mut columns: Mat<f64>) -> Mat<f64> 
             factors.nrows(),
             columns.ncols(),
         );
-    householder::apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj(
-        span.as_ref(),
-        factors.as_ref(),
-        Conj::No,
-        columns.as_mut(),
-        Par::Seq,
-        MemStack::new(&mut MemBuffer::new(scratch)),
-    );
+    with_scratch(scratch, |stack| {
+        householder::apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj(
+            span.as_ref(),
+            factors.as_ref(),
+            Conj::No,
+            columns.as_mut(),
+            Par::Seq,
+            stack,
+        )
+    });
     columns.get(rank.., ..).to_owned()
 }
 
@@ -171,14 +226,16 @@ pub fn complete(mut columns: Mat<f64>, count: usize) -> Mat<f64> {
         let scratch = householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<
             f64,
         >(rows, factors.nrows(), rest.ncols());
-        householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
-            span.as_ref(),
-            factors.as_ref(),
-            Conj::No,
-            rest.as_mut(),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-        );
+        with_scratch(scratch, |stack| {
+            householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+                span.as_ref(),
+                factors.as_ref(),
+                Conj::No,
+                rest.as_mut(),
+                Par::Seq,
+                stack,
+            )
+        });
         columns.resize_with(rows, count, |i, j| rest[(i, j - known)]);
     }
     columns

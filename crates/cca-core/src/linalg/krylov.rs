@@ -118,7 +118,7 @@ impl Krylov<'_> {
 
 /// Whether iteration finds `count` of `size` components sooner than a full decomposition.
 pub(crate) fn pays(size: usize, count: usize) -> bool {
-    size >= 40 * count.max(1)
+    size >= 24 * count.max(1)
 }
 
 /// The `count` leading eigenpairs of a symmetric positive semi-definite matrix.

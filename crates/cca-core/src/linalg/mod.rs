@@ -5,21 +5,90 @@
 
 mod factor;
 mod krylov;
+mod pages;
 
-pub use factor::{Eigenpairs, cholesky, complete, eigen, inverse_lower, solve_cholesky};
-pub(crate) use factor::{leading_log_minors, rotate_out, svd, triangle};
+pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
+pub(crate) use factor::{leading_log_minors, pivoted_cholesky, rotate_out, svd, triangle};
 pub(crate) use krylov::pays;
 pub use krylov::{Krylov, Operator, leading_eigen};
 
-use crate::threads::par;
+pub use pages::{owned, untouched_zeros, zeros};
+
+use crate::threads::{chunks, fan_out, par, shares};
 use faer::linalg::matmul::{matmul, triangular};
-use faer::{Accum, ColRef, Mat, MatMut, MatRef};
-use triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::{Accum, ColRef, Mat, MatMut, MatRef, Par};
+use triangular::BlockStructure::{Rectangular, TriangularLower, TriangularUpper};
+
+/// A product with at most this many columns is bound by reading its left factor.
+const THIN: usize = 16;
 
 fn multiply(into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f64>, factor: f64) {
-    // Thin products are bound by memory, so they count as if they had eight columns.
-    let par = par(a.nrows().max(8) * a.ncols() * b.ncols().max(8) / 4);
-    matmul(into, accum, a, b, factor, par);
+    let cells = a.nrows() * a.ncols();
+    if b.ncols() > THIN || b.ncols() == 0 || cells < 1 << 16 {
+        return matmul(
+            into,
+            accum,
+            a,
+            b,
+            factor,
+            par(a.nrows().max(8) * a.ncols() * b.ncols() / 4),
+        );
+    }
+    thin_product(into, accum, a, b, factor);
+}
+
+/// faer would repack the large factor on one thread, so it is split here and read as it lies.
+fn thin_product(mut into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f64>, factor: f64) {
+    let (work, by_columns) = (4 * a.nrows() * a.ncols(), a.row_stride() == 1);
+    if accum == Accum::Replace {
+        into.fill(0.0);
+    }
+    if by_columns {
+        let parts = fan_out(shares(a.ncols(), work), work, |share| {
+            let mut sum = Mat::zeros(a.nrows(), b.ncols());
+            for strip in chunks(share.len(), 64)
+                .map(|strip| share.start + strip.start..share.start + strip.end)
+            {
+                matmul(
+                    sum.as_mut(),
+                    Accum::Add,
+                    a.get(.., strip.clone()),
+                    b.get(strip, ..),
+                    factor,
+                    Par::Seq,
+                );
+            }
+            sum
+        });
+        return parts.iter().for_each(|part| into += part);
+    }
+    let left = b.transpose().to_owned();
+    let parts = fan_out(shares(a.nrows(), work), work, |share| {
+        let mut turned = Mat::zeros(b.ncols(), share.len());
+        match b.ncols() {
+            1 => matmul(
+                turned.as_mut().transpose_mut(),
+                Accum::Replace,
+                a.get(share.clone(), ..),
+                b,
+                factor,
+                Par::Seq,
+            ),
+            _ => matmul(
+                turned.as_mut(),
+                Accum::Replace,
+                &left,
+                a.get(share.clone(), ..).transpose(),
+                factor,
+                Par::Seq,
+            ),
+        }
+        (share, turned)
+    });
+    for (share, turned) in parts {
+        let mut rows = into.as_mut().get_mut(share, ..);
+        rows += turned.transpose();
+    }
 }
 
 /// `into = a·b`.
@@ -34,8 +103,32 @@ pub fn add_product(into: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>, factor: f6
 
 /// `a·b`.
 pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
-    let mut result = Mat::zeros(a.nrows(), b.ncols());
+    let mut result = zeros(a.nrows(), b.ncols());
     set_product(result.as_mut(), a, b);
+    result
+}
+
+/// `upper·b`, or `upperᵀ·b` if `transposed`.
+pub(crate) fn triangular_product(upper: MatRef<f64>, transposed: bool, b: MatRef<f64>) -> Mat<f64> {
+    let (a, shape) =
+        if transposed { (upper.transpose(), TriangularLower) } else { (upper, TriangularUpper) };
+    // On small matrices the plain product is faster.
+    if a.nrows() < 256 {
+        return product(a, b);
+    }
+    let (mut result, par) =
+        (zeros(a.nrows(), b.ncols()), par(a.nrows() * a.nrows() * b.ncols().max(8) / 8));
+    triangular::matmul(
+        result.as_mut(),
+        Rectangular,
+        Accum::Replace,
+        a,
+        shape,
+        b,
+        Rectangular,
+        1.0,
+        par,
+    );
     result
 }
 
@@ -61,17 +154,19 @@ pub fn mirror(square: &mut Mat<f64>) {
     const TILE: usize = 32;
     let size = square.nrows();
     for first in (0..size).step_by(TILE) {
-        for j in first..size {
-            for i in first..j.min(first + TILE) {
-                square[(i, j)] = square[(j, i)];
-            }
+        let end = size.min(first + TILE);
+        for (i, j) in (first..end).flat_map(|j| (first..j).map(move |i| (i, j))) {
+            square[(i, j)] = square[(j, i)];
         }
+        let (_, upper, lower, _) =
+            square.get_mut(first.., first..).split_at_mut(end - first, end - first);
+        { upper }.copy_from(lower.transpose());
     }
 }
 
 /// `aᵀa`.
 pub fn gram(a: MatRef<f64>) -> Mat<f64> {
-    let mut result = Mat::zeros(a.ncols(), a.ncols());
+    let mut result = zeros(a.ncols(), a.ncols());
     add_gram(result.as_mut(), a);
     mirror(&mut result);
     result
@@ -105,4 +200,10 @@ pub fn select_columns(matrix: MatRef<f64>, columns: &[usize]) -> Mat<f64> {
 /// `1/value`, or 0 for 0: the scale of a column that may be constant.
 pub fn reciprocal(value: f64) -> f64 {
     if value > 0.0 { value.recip() } else { 0.0 }
+}
+
+/// Whether every entry is finite; unlike faer's test, this one is vectorized.
+pub fn is_finite(matrix: &Mat<f64>) -> bool {
+    (0..matrix.ncols())
+        .all(|j| matrix.col_as_slice(j).iter().fold(true, |all, value| all & value.is_finite()))
 }

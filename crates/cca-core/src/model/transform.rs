@@ -2,10 +2,10 @@
 
 use super::{Model, ScoreMap};
 use crate::input::{Pick, check_cells};
-use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
+use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows};
 use crate::threads::{chunks, fan_out};
-use crate::{Error, Result, Sets, View};
-use faer::{Mat, MatMut, MatRef};
+use crate::{Error, Monitor, Result, Sets, View, ensure_memory};
+use faer::{Mat, MatMut};
 
 /// New rows of one set, with their covariates if the model has any.
 #[derive(Debug, Clone, Copy)]
@@ -30,8 +30,8 @@ impl<'a> NewRows<'a> {
         Self { covariates: Some(covariates.into()), ..self }
     }
 
-    fn of(sets: &Sets<'a>, set: usize) -> Self {
-        Self { set, values: sets.views[set], covariates: sets.covariate_view() }
+    fn all(self) -> Pick<'static> {
+        Pick::Run(0, self.values.shape().0)
     }
 }
 
@@ -52,7 +52,8 @@ impl Model {
     }
 
     pub(crate) fn scores_of(&self, sets: &Sets, rows: Pick) -> Result<Vec<Mat<f64>>> {
-        (0..self.sets.len()).map(|set| self.scores(NewRows::of(sets, set), rows)).collect()
+        let new = |set| NewRows { set, values: sets.views[set], covariates: sets.covariate_view() };
+        (0..self.sets.len()).map(|set| self.applied(new(set), rows, None)).collect()
     }
 
     /// The scores of one set alone.
@@ -60,7 +61,7 @@ impl Model {
     /// # Errors
     /// As for [`Model::transform`].
     pub fn transform_set(&self, new: NewRows) -> Result<Mat<f64>> {
-        self.scores(new, (0..new.values.shape().0).into())
+        self.applied(new, new.all(), None)
     }
 
     /// The least-squares prediction of the variables of set `target`, in their own units, from the
@@ -69,57 +70,66 @@ impl Model {
     /// # Errors
     /// As for [`Model::transform`], or a target that the model does not have.
     pub fn predict(&self, from: NewRows, target: usize) -> Result<Mat<f64>> {
-        self.check_set(target)?;
-        let scores = self.transform_set(from)?;
-        let columns = self.schema.columns(target);
-        let mut slopes = self.regression(from.set, self.sets()[target].structure(from.set))?;
-        scale_columns(&mut slopes, |j| self.spreads[columns.start + j]);
-        let mut values = product(scores.as_ref(), slopes.as_ref());
-        self.centring.add_explained(
-            &self.schema,
-            target,
-            from.covariates,
-            (0..scores.nrows()).into(),
-            1.0,
-            &mut values,
-        );
-        for (j, mean) in self.centring.means[columns].iter().enumerate() {
-            values.col_as_slice_mut(j).iter_mut().for_each(|value| *value += mean);
-        }
-        Ok(values)
+        self.applied(from, from.all(), Some(target))
     }
 
-    /// The slopes of standardized variables on a set's scores, from their correlations with them.
-    fn regression(&self, set: usize, correlations: MatRef<f64>) -> Result<Mat<f64>> {
-        let fit = self.sets()[set];
-        let among_scores = match (&self.spectrum, fit.standardized_weights()) {
-            (None, Some(weights)) => Some(product(weights.transpose(), fit.loadings())),
+    /// [`Model::transform_set`] or, given a target, [`Model::predict`], into the caller's memory.
+    ///
+    /// # Errors
+    /// As for those, or a matrix of another shape than the result's.
+    pub fn apply_into(
+        &self,
+        new: NewRows,
+        target: Option<usize>,
+        into: MatMut<f64>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let shape = (new.all().len(), self.result_width(new, target)?);
+        if into.shape() != shape {
+            return Err(Error::Shape(format!(
+                "the result is {shape:?}, but its matrix is {:?}",
+                into.shape()
+            )));
+        }
+        self.apply(new, new.all(), target, into, monitor)
+    }
+
+    fn applied(&self, new: NewRows, rows: Pick, target: Option<usize>) -> Result<Mat<f64>> {
+        let width = self.result_width(new, target)?;
+        ensure_memory("the result", rows.len().saturating_mul(width), "pass the rows in batches")?;
+        let mut result = linalg::zeros(rows.len(), width);
+        self.apply(new, rows, target, result.as_mut(), &Monitor::default())?;
+        Ok(result)
+    }
+
+    /// The slopes of the target's variables on a set's scores.
+    fn regression(&self, set: usize, target: usize) -> Result<Mat<f64>> {
+        let sets = self.sets();
+        let mut slopes = sets[target].structure(set).transpose().to_owned();
+        scale_columns(&mut slopes, |j| self.spreads[self.schema.columns(target).start + j]);
+        let among_scores = match (&self.spectrum, sets[set].standardized_weights()) {
+            (None, Some(weights)) => Some(product(weights.transpose(), sets[set].loadings())),
             _ => self.sets[set].score_correlations.clone(),
         };
         // Classical scores are uncorrelated.
-        let Some(among_scores) = among_scores else {
-            return Ok(correlations.transpose().to_owned());
-        };
+        let Some(among_scores) = among_scores else { return Ok(slopes) };
         let Eigenpairs { values, vectors } = linalg::eigen(among_scores.as_ref())?;
-        let mut along = product(vectors.transpose(), correlations.transpose());
+        let mut along = product(vectors.transpose(), slopes.as_ref());
         let inverse: Vec<f64> =
             values.iter().map(|value| if *value > 1e-12 { value.recip() } else { 0.0 }).collect();
         scale_rows(&mut along, &inverse);
         Ok(product(vectors.as_ref(), along.as_ref()))
     }
 
-    fn check_set(&self, set: usize) -> Result<()> {
-        let sets = self.sets.len();
-        if set < sets {
-            Ok(())
-        } else {
-            Err(Error::option("a set's index", set, format!("below {sets}")))
-        }
-    }
-
-    fn check_shapes(&self, new: NewRows) -> Result<()> {
-        self.check_set(new.set)?;
-        let ((rows, width), block) = (new.values.shape(), &self.schema.blocks[new.set]);
+    /// Checks the shapes, and returns the number of columns that come out.
+    fn result_width(&self, new: NewRows, target: Option<usize>) -> Result<usize> {
+        let sets = self.schema.sets();
+        let set = |index: usize| {
+            sets.get(index).ok_or_else(|| {
+                Error::option("a set's index", index, format!("below {}", sets.len()))
+            })
+        };
+        let ((rows, width), block) = (new.values.shape(), set(new.set)?);
         if width != block.width {
             return Err(Error::Shape(format!(
                 "set {:?} was fitted with {} variables but {width} were given",
@@ -142,43 +152,58 @@ impl Model {
                 expected: rows,
             });
         }
-        Ok(())
+        target.map_or(Ok(self.components()), |target| Ok(set(target)?.width))
     }
 
-    fn scores(&self, new: NewRows, rows: Pick) -> Result<Mat<f64>> {
-        self.check_shapes(new)?;
-        let (width, count) = (new.values.shape().1, self.components());
-        let map = &self.sets[new.set].map;
+    fn apply(
+        &self,
+        new: NewRows,
+        rows: Pick,
+        target: Option<usize>,
+        into: MatMut<f64>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let (width, map) = (new.values.shape().1, &self.sets[new.set].map);
+        let regression = target
+            .map(|target| Ok::<_, Error>((target, self.regression(new.set, target)?)))
+            .transpose()?;
         let height = ((1 << 20) / width).clamp(16, 256);
-        let mut scores = Mat::zeros(rows.len(), count);
-        let blocks = row_blocks(scores.as_mut(), height);
         let cost = if let ScoreMap::Kernel(map) = map {
             64 * map.landmarks.nrows()
         } else {
-            width * (count + 8)
+            (width + 8) * (into.ncols() + 8)
         };
-        let finite = fan_out(
-            blocks.into_iter().zip(chunks(rows.len(), height)),
-            rows.len() * cost,
-            |(mut into, block)| {
-                let values = self.centring.residuals(
+        let blocks = row_blocks(into, height).into_iter().zip(chunks(rows.len(), height));
+        let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(mut into, block)| {
+            monitor.poll()?;
+            let rows = rows.part(block);
+            let values =
+                self.centring.residuals(&self.schema, new.set, new.values, new.covariates, rows);
+            let mut scores = match map {
+                ScoreMap::Linear(weights) => product(values.as_ref(), weights.as_ref()),
+                ScoreMap::Kernel(_) if !linalg::is_finite(&values) => return Ok(false),
+                ScoreMap::Kernel(map) => map.scores(values),
+            };
+            if let Some((target, slopes)) = &regression {
+                scores = product(scores.as_ref(), slopes.as_ref());
+                self.centring.add_explained(
                     &self.schema,
-                    new.set,
-                    new.values,
+                    *target,
                     new.covariates,
-                    rows.part(block),
+                    rows,
+                    1.0,
+                    &mut scores,
                 );
-                match map {
-                    ScoreMap::Linear(weights) => {
-                        set_product(into.as_mut(), values.as_ref(), weights.as_ref())
-                    }
-                    ScoreMap::Kernel(_) if !values.is_all_finite() => return false,
-                    ScoreMap::Kernel(map) => into.copy_from(map.scores(values)),
+                for (j, mean) in
+                    self.centring.means[self.schema.columns(*target)].iter().enumerate()
+                {
+                    scores.col_as_slice_mut(j).iter_mut().for_each(|value| *value += mean);
                 }
-                into.is_all_finite()
-            },
-        );
-        if finite.contains(&false) {
+            }
+            into.copy_from(&scores);
+            Ok(linalg::is_finite(&scores))
+        });
+        if finite.into_iter().collect::<Result<Vec<bool>>>()?.contains(&false) {
             let bad = |value: f64| value.is_infinite() || value.is_nan() && !self.imputes();
             check_cells(&self.schema.blocks[new.set], new.values, rows, bad)?;
             self.schema
@@ -187,7 +212,7 @@ impl Model {
                 .map_or(Ok(()), |(block, view)| check_cells(block, view, rows, bad))?;
             return Err(Error::Degenerate("some rows lie so far from the training rows that their scores overflow; check their units".into()));
         }
-        Ok(scores)
+        Ok(())
     }
 }
 

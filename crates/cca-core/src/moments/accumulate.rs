@@ -3,11 +3,14 @@
 use super::scatter::is_trustworthy;
 use super::{ClassSum, Moments, Root, Scatter};
 use crate::input::Pick;
-use crate::linalg::{add_gram, mirror, triangle};
-use crate::threads::{chunks, fan_out, shares, threads};
+use crate::linalg::{add_gram, mirror, triangle, zeros};
+use crate::threads::{chunks, fan_out, shares};
 use crate::{Error, Monitor, Result, Sets, ensure_memory};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
 use std::collections::BTreeMap;
+
+/// Above this width the threads share one matrix of sums, in place of each having its own.
+const SHARED_WIDTH: usize = 1024;
 
 /// Rows, and the point near their mean from which they are measured.
 struct Pass<'a> {
@@ -21,8 +24,7 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
     let (count, width) = (rows.len(), sets.schema.width());
     let wide = count <= width;
     let pass = Pass { sets, rows, origin: origin(sets, rows, if wide { 1 } else { 16 }), monitor };
-    let cells =
-        if wide { count * width } else { (width * width).saturating_mul(threads(usize::MAX) + 4) };
+    let cells = if wide { count * width } else { (width * width).saturating_mul(4) };
     ensure_memory(&format!("a fit of {width} variables"), cells, "use fewer variables")?;
     let (offset, scatter) = if wide { pass.centred_rows()? } else { pass.product()? };
     Ok(Moments {
@@ -112,7 +114,12 @@ impl Pass<'_> {
 
     /// Gives each thread a share of the rows.
     fn in_shares(&self, job: impl Fn(Pick) -> Result<Mat<f64>> + Sync) -> Result<Vec<Mat<f64>>> {
-        let work = self.rows.len().saturating_mul((self.origin.len() + 4).pow(2));
+        let width = self.origin.len();
+        let work = if width > SHARED_WIDTH {
+            0
+        } else {
+            self.rows.len().saturating_mul((width + 4).pow(2))
+        };
         fan_out(shares(self.rows.len(), work), work, |share| job(self.rows.part(share)))
             .into_iter()
             .collect()
@@ -122,13 +129,17 @@ impl Pass<'_> {
         let width = self.origin.len();
         let by_rows = self.sets.views[0].is_row_major();
         let parts = self.in_shares(|rows| {
-            let height = (32_768 / width).clamp(256, 512).min(rows.len());
-            let mut buffer = if by_rows {
-                Mat::zeros(width + 1, height)
-            } else {
-                Mat::zeros(height + 8, width + 1)
+            // Short blocks of narrow rows let the next block's loading overlap this one's product.
+            let height = match width {
+                ..=32 if by_rows => 48,
+                ..=256 => 256,
+                ..=SHARED_WIDTH => 512,
+                _ => 1024,
             };
-            let mut sum = Mat::zeros(width + 1, width + 1);
+            let height = height.min(rows.len());
+            let mut buffer =
+                if by_rows { zeros(width + 1, height) } else { zeros(height + 8, width + 1) };
+            let mut sum = zeros(width + 1, width + 1);
             for block in chunks(rows.len(), height) {
                 self.monitor.poll()?;
                 let buffer =

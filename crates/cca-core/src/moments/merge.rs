@@ -74,7 +74,7 @@ fn merge_scatter(
     if products.is_empty() && stacked.rows <= width {
         return Ok(Scatter::Root(stacked));
     }
-    let mut gram = Mat::zeros(width, width);
+    let mut gram = crate::linalg::zeros(width, width);
     products.iter().for_each(|product| gram += *product);
     add_gram(gram.as_mut(), stacked.view());
     mirror(&mut gram);

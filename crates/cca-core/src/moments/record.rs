@@ -73,7 +73,14 @@ impl Moments {
             offset: FORMAT.vector(record.offset, width, "means")?,
             scatter: match record.root_rows {
                 None => {
-                    Scatter::Product(FORMAT.matrix(record.scatter, width, width, "products")?)
+                    let upper = FORMAT.vector(
+                        record.scatter,
+                        width.saturating_mul(width + 1) / 2,
+                        "products",
+                    )?;
+                    Scatter::Product(faer::Mat::from_fn(width, width, |i, j| {
+                        upper[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]
+                    }))
                 }
                 Some(rows) => {
                     let values =

@@ -1,7 +1,7 @@
 //! Centred cross-products, held either as they are or as a matrix that stands in for the rows.
 
 use crate::linalg::{self, product};
-use crate::threads::{fan_out, shares};
+use crate::threads::{alongside, fan_out, shares};
 use crate::{Result, Schema};
 use faer::{Mat, MatMut, MatRef};
 use std::ops::Range;
@@ -29,7 +29,7 @@ pub(crate) struct Root {
 
 impl Root {
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self { values: vec![0.0; rows * columns], rows, columns }
+        Self { values: linalg::untouched_zeros(rows * columns), rows, columns }
     }
 
     /// The parts, one above another.
@@ -129,17 +129,25 @@ pub(crate) fn is_trustworthy(
     let in_range = |(j, square): (usize, &f64)| {
         (1e-200..1e200).contains(square) || *square == 0.0 && is_constant(j)
     };
+    let is_sound = |set: usize| {
+        let live: Vec<usize> = schema
+            .covariate_columns()
+            .chain(schema.columns(set))
+            .filter(|&j| squares[j] > 0.0)
+            .collect();
+        let scale: Vec<f64> = live.iter().map(|&j| squares[j].sqrt().recip()).collect();
+        let mut scaled = linalg::zeros(live.len(), live.len());
+        for (j, (&column, by)) in live.iter().zip(&scale).enumerate() {
+            let (cells, column) =
+                (scaled.col_as_slice_mut(j).iter_mut(), gram.col_as_slice(column));
+            cells
+                .zip(live.iter().zip(&scale))
+                .for_each(|(cell, (&row, scale))| *cell = column[row] * scale * by);
+        }
+        exceeds(scaled, WELL_CONDITIONED, 0.0)
+    };
     squares.iter().enumerate().all(in_range)
-        && (0..schema.sets).all(|set| {
-            let live: Vec<(usize, f64)> = schema
-                .covariate_columns()
-                .chain(schema.columns(set))
-                .filter(|&j| squares[j] > 0.0)
-                .map(|j| (j, squares[j].sqrt().recip()))
-                .collect();
-            let scaled = |i: usize, j: usize| gram[(live[i].0, live[j].0)] * live[i].1 * live[j].1;
-            exceeds(Mat::from_fn(live.len(), live.len(), scaled), WELL_CONDITIONED, 0.0)
-        })
+        && !alongside(schema.sets, squares.len().pow(3) / 16, is_sound).contains(&false)
 }
 
 /// A square `R` with `RᵀR = gram`, accurate relative to each column's length.

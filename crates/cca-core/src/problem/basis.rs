@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::Note;
-use crate::linalg::{product, scale_columns, scale_rows};
+use crate::linalg::{product, scale_columns, scale_rows, triangular_product};
 use faer::{Mat, MatRef};
 
 /// Directions `W` in one set with `Wᵀ(S + γI)W = I`, from [`Problem::whiten`].
@@ -22,21 +22,30 @@ pub struct Basis {
 pub(super) enum Map {
     /// `W` itself.
     Dense(Mat<f64>),
+    /// `W` itself, which is upper triangular.
+    Upper(Mat<f64>),
     /// `W = diag(scale)²·Rᵀ·mix` for the stand-in rows `R`: wide data never forms `W`.
     Dual { scale: Vec<f64>, mix: Mat<f64> },
+}
+
+impl Map {
+    pub fn matrix(&self) -> &Mat<f64> {
+        let (Self::Dense(matrix) | Self::Upper(matrix) | Self::Dual { mix: matrix, .. }) = self;
+        matrix
+    }
 }
 
 impl Basis {
     /// The number of coordinates.
     pub fn size(&self) -> usize {
-        let (Map::Dense(matrix) | Map::Dual { mix: matrix, .. }) = &self.map;
-        matrix.ncols()
+        self.map.matrix().ncols()
     }
 
     /// Raw weights `W·directions`.
     pub fn weights(&self, problem: &Problem, directions: MatRef<f64>) -> Mat<f64> {
         match &self.map {
             Map::Dense(weights) => product(weights.as_ref(), directions),
+            Map::Upper(weights) => triangular_product(weights.as_ref(), false, directions),
             Map::Dual { scale, mix } => {
                 let mut weights = problem
                     .scatter
@@ -50,7 +59,7 @@ impl Basis {
     /// `W` itself.
     pub fn all_weights(&self, problem: &Problem) -> Mat<f64> {
         match &self.map {
-            Map::Dense(weights) => weights.clone(),
+            Map::Dense(weights) | Map::Upper(weights) => weights.clone(),
             Map::Dual { .. } => {
                 self.weights(problem, Mat::identity(self.size(), self.size()).as_ref())
             }
@@ -60,13 +69,21 @@ impl Basis {
     /// `rows·W`, for centred rows in raw units.
     pub fn coordinates(&self, problem: &Problem, rows: MatRef<f64>) -> Mat<f64> {
         match &self.map {
-            Map::Dense(weights) => product(rows, weights.as_ref()),
+            Map::Dense(weights) | Map::Upper(weights) => product(rows, weights.as_ref()),
             Map::Dual { scale, mix } => {
                 let mut scaled = rows.to_owned();
                 (0..2).for_each(|_| scale_columns(&mut scaled, |j| scale[j]));
                 let image = problem.scatter.image(problem.columns(self.set), scaled.transpose());
                 product(image.transpose(), mix.as_ref())
             }
+        }
+    }
+
+    /// `Wᵀ·columns`.
+    pub(super) fn project(&self, problem: &Problem, columns: MatRef<f64>) -> Mat<f64> {
+        match &self.map {
+            Map::Upper(weights) => triangular_product(weights.as_ref(), true, columns),
+            _ => product(self.all_weights(problem).transpose(), columns),
         }
     }
 
@@ -87,7 +104,8 @@ impl Basis {
 
     pub(super) fn shrunk(mut self, ridge: f64) -> Self {
         let factors = self.shrinkage(ridge);
-        let (Map::Dense(matrix) | Map::Dual { mix: matrix, .. }) = &mut self.map;
+        let (Map::Dense(matrix) | Map::Upper(matrix) | Map::Dual { mix: matrix, .. }) =
+            &mut self.map;
         self.scores
             .iter_mut()
             .chain([matrix])

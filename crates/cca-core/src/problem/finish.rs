@@ -4,9 +4,9 @@ use super::Problem;
 use crate::linalg::{self, dot, product, reciprocal, scale_columns, scale_rows};
 use crate::model::{FittedSet, ScoreMap, ScoreSums};
 use crate::moments::Scatter;
-use crate::threads::chunks;
+use crate::threads::{alongside, chunks};
 use crate::{Error, KernelMap, Model, Moments, Note, Result, Sets, Table};
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 /// What a method found, apart from its weights.
 #[derive(Debug, Clone, Default)]
@@ -33,27 +33,41 @@ impl Problem<'_> {
     /// # Errors
     /// [`Error::Degenerate`] if some scores do not vary.
     pub fn finish(&self, solution: Solution, weights: Vec<Mat<f64>>) -> Result<Model> {
-        let images: Vec<Mat<f64>> = weights
-            .iter()
-            .enumerate()
-            .map(|(set, weights)| self.scatter.image(self.columns(set), weights.as_ref()))
-            .collect();
-        let count = solution.criterion.len();
-        // One pass over each set's columns serves the scores of all sets.
-        let together = Mat::from_fn(images[0].nrows(), count * images.len(), |i, j| {
-            images[j / count][(i, j % count)]
-        });
-        let covariances: Vec<Mat<f64>> = (0..weights.len())
-            .map(|set| self.scatter.pull(self.columns(set), together.as_ref()))
-            .collect();
-        let sums = ScoreSums::from_fn(weights.len(), count, self.moments.weight, |a, b, k| {
-            match &*self.scatter {
-                Scatter::Product(_) => dot(weights[a].col(k), covariances[a].col(b * count + k)),
-                Scatter::Root(_) => dot(images[a].col(k), images[b].col(k)),
+        let (sets, count) = (weights.len(), solution.criterion.len());
+        let mut products: Vec<Mat<f64>> = Vec::with_capacity(sets);
+        // The scores of all sets side by side, as `rows` gives them from each set's columns.
+        let of_all_sets = |rows: MatRef<f64>| {
+            let mut all = linalg::zeros(rows.nrows(), sets * count);
+            for (set, weights) in weights.iter().enumerate() {
+                linalg::set_product(
+                    all.subcols_mut(set * count, count),
+                    rows.get(.., self.columns(set)),
+                    weights.as_ref(),
+                );
             }
-        });
+            all
+        };
+        let sums = match &*self.scatter {
+            Scatter::Product(gram) => {
+                products.extend(alongside(sets, gram.nrows().pow(2) * count / 4, |set| {
+                    of_all_sets(gram.get(self.columns(set), ..))
+                }));
+                ScoreSums::from_fn(sets, count, self.moments.weight, |a, b, k| {
+                    dot(weights[a].col(k), products[a].col(b * count + k))
+                })
+            }
+            Scatter::Root(root) => {
+                let scores = of_all_sets(root.view());
+                products.extend(
+                    (0..sets).map(|set| self.scatter.pull(self.columns(set), scores.as_ref())),
+                );
+                ScoreSums::from_fn(sets, count, self.moments.weight, |a, b, k| {
+                    dot(scores.col(a * count + k), scores.col(b * count + k))
+                })
+            }
+        };
         let maps = weights.into_iter().map(|weights| (ScoreMap::Linear(weights), None)).collect();
-        self.assemble(solution, maps, covariances, &sums)
+        self.assemble(solution, maps, products, &sums)
     }
 
     /// The model with these kernel expansions, given the scores that they give to the training

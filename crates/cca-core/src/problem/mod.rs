@@ -72,11 +72,19 @@ impl<'a> Problem<'a> {
             covariate_weights: Mat::zeros(schema.covariate_columns().len(), 0),
             std_devs,
         };
-        if !problem.std_devs.iter().all(|sd| sd.is_finite()) {
-            return Err(Error::Degenerate(
-                "the values or weights are too large for floating-point arithmetic; rescale them"
-                    .into(),
-            ));
+        // Beyond this range a weight, or a sum of many values, would overflow.
+        if let Some(column) =
+            problem.std_devs.iter().position(|sd| *sd != 0.0 && !(1e-280..1e280).contains(sd))
+        {
+            let name = schema
+                .blocks
+                .iter()
+                .flat_map(|block| (0..block.width).map(|j| block.variable(j)))
+                .nth(column)
+                .unwrap_or_default();
+            return Err(Error::Degenerate(format!(
+                "the values of {name:?}, or the weights, are too large or too small for floating-point arithmetic; rescale them"
+            )));
         }
         problem.silence_constants();
         if problem.varies(schema.sets) {
@@ -339,7 +347,7 @@ impl<'a> Problem<'a> {
             return product(a.transpose(), b.as_ref());
         }
         let block = self.scatter.view().get(self.columns(b.set), self.columns(a.set));
-        let mut cross = b.coordinates(self, a.coordinates(self, block).transpose());
+        let mut cross = a.project(self, b.project(self, block).transpose());
         linalg::scale_columns(&mut cross, |_| self.unit);
         cross
     }

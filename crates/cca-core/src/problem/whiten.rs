@@ -5,9 +5,9 @@ use super::{Basis, Problem};
 use crate::linalg::{self, Eigenpairs, add_gram, scale_columns, scale_rows, select_columns};
 use crate::moments::{Scatter, WELL_CONDITIONED, exceeds, root_of};
 use crate::note::{Note, NoteKind, short_list};
-use crate::threads::{chunks, fan_out, shares};
+use crate::threads::{alongside, chunks, fan_out, threads};
 use crate::{Pairs, Pca, Result};
-use faer::Mat;
+use faer::{Mat, MatMut};
 
 /// Above this condition number, weights are said to be unreliable.
 const NEAR_COLLINEAR: f64 = 1e5;
@@ -31,6 +31,15 @@ impl Problem<'_> {
         Ok(self.axes(set, scale, pca, ridge > 0.0)?.shrunk(ridge))
     }
 
+    /// [Whitens](Problem::whiten) each set with its ridge.
+    ///
+    /// # Errors
+    /// [`Error::NoConvergence`](crate::Error::NoConvergence).
+    pub fn whiten_all(&self, ridges: &[f64]) -> Result<Vec<Basis>> {
+        let work = self.schema().width() * self.scatter.view().nrows().pow(2) / 16;
+        alongside(ridges.len(), work, |set| self.whiten(set, ridges[set])).into_iter().collect()
+    }
+
     /// A set's principal axes after any PCA, with unit variance. One of these serves every ridge,
     /// through [`Basis::shrinkage`].
     ///
@@ -44,12 +53,20 @@ impl Problem<'_> {
         matches!(&*self.scatter, Scatter::Root(root) if root.rows < self.columns(set).len())
     }
 
-    /// The scaled stand-in rows of some of a set's columns, whose product is their covariance.
-    fn scaled_rows(&self, set: usize, scale: &[f64], strip: std::ops::Range<usize>) -> Mat<f64> {
-        let mut rows =
-            self.scatter.view().get(.., self.columns(set)).get(.., strip.clone()).to_owned();
-        let root = self.unit.sqrt();
-        scale_columns(&mut rows, |j| scale[strip.start + j] * root);
+    /// Writes the stand-in rows of a set's columns from `first` on, scaled so that their product
+    /// is their covariance.
+    fn write_scaled(&self, set: usize, scale: &[f64], first: usize, into: MatMut<f64>) {
+        let (rows, root) = (self.scatter.view().get(.., self.columns(set)), self.unit.sqrt());
+        for (j, into) in (first..).zip(into.col_iter_mut()) {
+            let factor = scale[j] * root;
+            faer::zip!(into, rows.col(j))
+                .for_each(|faer::unzip!(cell, value)| *cell = value * factor);
+        }
+    }
+
+    fn scaled_rows(&self, set: usize, scale: &[f64]) -> Mat<f64> {
+        let mut rows = linalg::zeros(self.scatter.view().nrows(), scale.len());
+        self.write_scaled(set, scale, 0, rows.as_mut());
         rows
     }
 
@@ -58,42 +75,50 @@ impl Problem<'_> {
         let (columns, width) = (self.columns(set), scale.len());
         match &*self.scatter {
             Scatter::Product(gram) => {
-                let mut own = gram.get(columns.clone(), columns).to_owned();
+                let mut own = linalg::owned(gram.get(columns.clone(), columns));
                 scale_columns(&mut own, |j| scale[j] * self.unit);
                 scale_rows(&mut own, scale);
                 own
             }
             Scatter::Root(root) if self.is_wide(set) => {
                 let work = width * root.rows * root.rows;
-                let parts = fan_out(shares(width, work), work, |share| {
-                    let mut sum = Mat::zeros(root.rows, root.rows);
-                    for strip in chunks(share.len(), 256) {
-                        let strip = share.start + strip.start..share.start + strip.end;
-                        add_gram(sum.as_mut(), self.scaled_rows(set, scale, strip).transpose());
-                    }
-                    sum
-                });
+                // More parts than threads, since one of those may be busy with another set.
+                let parts =
+                    fan_out(chunks(width, width.div_ceil(4 * threads(work) - 3)), work, |share| {
+                        const STRIP: usize = 128;
+                        let (mut sum, mut buffer) =
+                            (linalg::zeros(root.rows, root.rows), Mat::zeros(root.rows, STRIP));
+                        for strip in chunks(share.len(), STRIP) {
+                            self.write_scaled(
+                                set,
+                                scale,
+                                share.start + strip.start,
+                                buffer.subcols_mut(0, strip.len()),
+                            );
+                            add_gram(sum.as_mut(), buffer.subcols(0, strip.len()).transpose());
+                        }
+                        sum
+                    });
                 let mut gram =
                     parts.into_iter().reduce(|sum, part| sum + part).unwrap_or_else(Mat::new);
                 linalg::mirror(&mut gram);
                 gram
             }
-            Scatter::Root(_) => linalg::gram(self.scaled_rows(set, scale, 0..width).as_ref()),
+            Scatter::Root(_) => linalg::gram(self.scaled_rows(set, scale).as_ref()),
         }
     }
 
     /// Each column's rounding, in scaled units.
-    fn scaled_noise(&self, set: usize, scale: &[f64]) -> Vec<f64> {
-        self.noise[self.columns(set)]
-            .iter()
-            .zip(scale)
-            .map(|(noise, scale)| noise * scale)
-            .collect()
+    fn scaled_noise(&self, set: usize, scale: &[f64]) -> impl Iterator<Item = f64> {
+        self.noise[self.columns(set)].iter().zip(scale).map(|(noise, scale)| noise * scale)
     }
 
     fn by_cholesky(&self, set: usize, scale: &[f64], ridge: f64) -> Option<Basis> {
         let live: Vec<usize> = (0..scale.len()).filter(|&j| scale[j] > 0.0).collect();
-        if self.is_wide(set) || live.len() > self.freedom {
+        if self.is_wide(set) {
+            return self.by_dual_cholesky(set, scale, ridge, live.len().min(self.freedom));
+        }
+        if live.len() > self.freedom {
             return None;
         }
         let to_z = self.scales_if(set, true);
@@ -101,7 +126,7 @@ impl Problem<'_> {
         if live.len() < scale.len() {
             metric = Mat::from_fn(live.len(), live.len(), |i, j| metric[(live[i], live[j])]);
         }
-        let floor = self.scaled_noise(set, &to_z).into_iter().fold(0.0, f64::max).powi(2);
+        let floor = self.scaled_noise(set, &to_z).fold(0.0, f64::max).powi(2);
         let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
         let judged = matches!(*self.scatter, Scatter::Product(_))
             && !self.moments.unguarded
@@ -121,18 +146,61 @@ impl Problem<'_> {
         if judge_after && !exceeds(metric.clone(), 0.0, WELL_CONDITIONED) {
             return None;
         }
-        let inverse = linalg::inverse_lower(linalg::cholesky(metric)?.as_ref());
-        let mut weights = Mat::zeros(scale.len(), live.len());
-        for (i, &variable) in live.iter().enumerate() {
-            (i..live.len()).for_each(|j| weights[(variable, j)] = inverse[(j, i)] * to_z[variable]);
+        let mut upper = linalg::whitener(linalg::cholesky(metric)?.as_ref());
+        if live.len() < scale.len() {
+            let mut all = linalg::zeros(scale.len(), live.len());
+            live.iter().enumerate().for_each(|(i, &j)| all.row_mut(j).copy_from(upper.row(i)));
+            upper = all;
         }
-        weights.is_all_finite().then(|| self.dense(set, weights, Vec::new()))
+        scale_rows(&mut upper, &to_z);
+        let map = if live.len() < scale.len() { Map::Dense(upper) } else { Map::Upper(upper) };
+        linalg::is_finite(map.matrix()).then(|| self.explicit(set, map, Vec::new()))
     }
 
-    fn dense(&self, set: usize, weights: Mat<f64>, variances: Vec<f64>) -> Basis {
-        let scores = matches!(*self.scatter, Scatter::Root(_))
-            .then(|| self.scatter.image(self.columns(set), weights.as_ref()) * self.unit.sqrt());
-        Basis { set, map: Map::Dense(weights), scores, variances, note: None }
+    /// The rows of a wide set are `G·Qᵀ` for some orthonormal `Q`, so `G` can stand in for them.
+    fn by_dual_cholesky(
+        &self,
+        set: usize,
+        scale: &[f64],
+        ridge: f64,
+        rank: usize,
+    ) -> Option<Basis> {
+        let (rows, pivots) = linalg::pivoted_cholesky(self.smaller_gram(set, scale), rank)?;
+        let (mut metric, (data, penalty)) = (linalg::gram(rows.as_ref()), blend(ridge));
+        let floor = self.scaled_noise(set, scale).fold(0.0, f64::max).powi(2);
+        let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
+        if !linalg::is_finite(&metric)
+            || !exceeds(metric.clone(), 0.0, floor.max(share * metric.norm_l2()))
+        {
+            return None;
+        }
+        metric *= data;
+        (0..rank).for_each(|j| metric[(j, j)] += penalty);
+        let upper = linalg::whitener(linalg::cholesky(metric)?.as_ref());
+        let triangle = Mat::from_fn(rank, rank, |i, j| rows[(pivots[i], j)]);
+        let on_pivots =
+            linalg::product(linalg::whitener(triangle.as_ref()).as_ref(), upper.as_ref())
+                * self.unit.sqrt();
+        let mut mix = Mat::zeros(rows.nrows(), rank);
+        pivots
+            .iter()
+            .enumerate()
+            .for_each(|(i, &row)| mix.row_mut(row).copy_from(on_pivots.row(i)));
+        let scores = Some(linalg::product(rows.as_ref(), upper.as_ref()));
+        Some(Basis {
+            set,
+            map: Map::Dual { scale: scale.into(), mix },
+            scores,
+            variances: Vec::new(),
+            note: None,
+        })
+    }
+
+    fn explicit(&self, set: usize, map: Map, variances: Vec<f64>) -> Basis {
+        let scores = matches!(*self.scatter, Scatter::Root(_)).then(|| {
+            self.scatter.image(self.columns(set), map.matrix().as_ref()) * self.unit.sqrt()
+        });
+        Basis { set, map, scores, variances, note: None }
     }
 
     fn axes(
@@ -149,7 +217,7 @@ impl Problem<'_> {
             let Eigenpairs { mut values, mut vectors } = linalg::eigen(gram.as_ref())?;
             values.truncate(most);
             values.truncate(kept_by(pca, &values));
-            let noise = self.scaled_noise(set, &scale).into_iter().fold(0.0, f64::max);
+            let noise = self.scaled_noise(set, &scale).fold(0.0, f64::max);
             let floor =
                 (values[0] * self.tolerance().powi(2).max(WELL_CONDITIONED)).max(noise * noise);
             // An SVD could not bring back what the product has lost, and a ridge hides the loss.
@@ -181,7 +249,7 @@ impl Problem<'_> {
         }
         scale_columns(&mut vectors, |j| values[j].sqrt().recip());
         scale_rows(&mut vectors, &scale);
-        self.dense(set, vectors, values)
+        self.explicit(set, Map::Dense(vectors), values)
     }
 
     fn by_svd(
@@ -193,17 +261,13 @@ impl Problem<'_> {
         pca: Option<Pca>,
     ) -> Result<Basis> {
         let by_rows = matches!(*self.scatter, Scatter::Root(_));
-        let rows = if by_rows {
-            self.scaled_rows(set, scale, 0..scale.len())
-        } else {
-            root_of(gram.as_ref())?
-        };
+        let rows = if by_rows { self.scaled_rows(set, scale) } else { root_of(gram.as_ref())? };
         let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
         // Each direction is judged against its own columns, so that their units do not matter.
         let sizes: Vec<f64> =
             self.spreads(set).iter().zip(scale).map(|(spread, scale)| spread * scale).collect();
         let relative = self.tolerance() * values[0] / sizes.iter().copied().fold(0.0, f64::max);
-        let noise = self.scaled_noise(set, scale);
+        let noise: Vec<f64> = self.scaled_noise(set, scale).collect();
         let along = |axis: usize, by: &[f64]| {
             faer::Col::from_fn(by.len(), |j| right[(j, axis)] * by[j]).norm_l2()
         };

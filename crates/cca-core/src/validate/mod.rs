@@ -9,6 +9,7 @@ mod matching;
 mod partition;
 mod permutation;
 mod resample;
+mod restore;
 mod shuffle;
 mod split_half;
 mod stream;

@@ -2,6 +2,7 @@
 
 use super::Validation;
 use super::resample::{Draws, quantile};
+use super::restore::restore_groups;
 use super::shuffle::Shuffler;
 use crate::estimator::{checked_needs, fit_rows};
 use crate::input::Pick;
@@ -104,6 +105,7 @@ fn orthonormal<'a>([u, v]: [Mat<f64>; 2], stepwise: bool) -> Statistic<'a> {
 /// Row weights stay with the first set.
 fn rewhitened<'a>(removed: Mat<f64>, [u, v]: [Mat<f64>; 2], sets: &Sets) -> Statistic<'a> {
     let (fixed, p, q, rows) = (removed.ncols(), u.ncols(), v.ncols(), sets.rows());
+    let v = restore_groups(v, &removed, sets);
     let total: f64 = (0..rows).map(|row| sets.weight(row)).sum();
     let roots: Vec<f64> = (0..rows).map(|row| (sets.weight(row) / total).sqrt()).collect();
     Box::new(move |order, _| {
@@ -136,8 +138,10 @@ fn refitted<'a>(
     by_class: bool,
 ) -> Statistic<'a> {
     let (count, rows) = (sets.schema.sets, sets.rows());
-    let residuals: Vec<Mat<f64>> =
-        (0..count).map(|set| problem.residuals(sets, set, 0..rows)).collect();
+    let removed = problem.removed(sets);
+    let residuals: Vec<Mat<f64>> = (0..count)
+        .map(|set| restore_groups(problem.residuals(sets, set, 0..rows), &removed, sets))
+        .collect();
     Box::new(move |order, _| {
         let refit = |still: usize| {
             let moved = |set: usize| {

@@ -277,6 +277,10 @@ fn labels(series: &Series) -> PolarsResult<Vec<Label>> {
     if series.dtype().is_float() {
         return Ok(numbers(series, true)?.iter().copied().map(number_label).collect());
     }
+    // Time zones are not built in, so such moments are written in UTC.
+    if let DataType::Datetime(unit, Some(_)) = series.dtype() {
+        return labels(&series.to_physical_repr().cast(&DataType::Datetime(*unit, None))?);
+    }
     let text = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(Into::into);
     Ok(match series.strict_cast(&DataType::String).ok().filter(|cast| cast.dtype().is_string()) {
         Some(cast) => cast.str()?.iter().map(|label| label.and_then(text)).collect(),

@@ -20,7 +20,8 @@ impl Factored {
     /// `shares` are the rows' weights over their sum; `roots` scale rows to give covariances.
     fn new(input: &Input, ridge: f64, shares: &Col<f64>, roots: &[f64]) -> Result<Self> {
         let (rows, size) = (input.rows.as_ref(), roots.len());
-        let (mut matrix, mut means) = (Mat::zeros(size, size), Col::<f64>::zeros(size));
+        let (mut matrix, mut means) =
+            (cca_core::linalg::zeros(size, size), Col::<f64>::zeros(size));
         for strip in chunks(size, 32) {
             let panel =
                 input.kernel.matrix(rows.get(strip.start.., ..), rows.get(strip.clone(), ..));

@@ -2,7 +2,7 @@
 
 use super::{Input, select_rows};
 use cca_core::faer::{Mat, MatMut, MatRef};
-use cca_core::linalg::{add_gram, add_product, inverse_lower, product, scale_rows, set_product};
+use cca_core::linalg::{add_gram, add_product, product, scale_rows, set_product, whitener};
 use cca_core::threads::{fan_out, shares};
 use cca_core::{Block, Moments, Monitor, Result, Schema, Sets};
 use std::sync::Arc;
@@ -39,8 +39,10 @@ impl Features {
                 largest > 0.0 && left.iter().all(|left| *left >= -1e-6 * largest),
                 left.iter().all(|left| left.is_finite()),
             )?;
-            let (pivot, &size) =
-                left.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).unwrap_or((0, &0.0));
+            // Many rows tie at first, and rounding must not be what chooses among them.
+            let most_left = left.iter().copied().fold(0.0, f64::max);
+            let pivot = left.iter().position(|left| *left >= most_left * (1.0 - 1e-6)).unwrap_or(0);
+            let size = left[pivot];
             let rank = pivots.len();
             if size <= EXHAUSTED * largest * (1 + rank / 32) as f64 || rank == factor.ncols() {
                 break rank < factor.ncols() || size <= 1e3 * EXHAUSTED * largest;
@@ -70,7 +72,7 @@ impl Features {
         let lower = select_rows(factor.get(.., ..pivots.len()), &pivots);
         Ok(Self {
             landmarks: select_rows(rows.as_ref(), &pivots),
-            whitener: inverse_lower(lower.as_ref()).transpose().to_owned(),
+            whitener: whitener(lower.as_ref()),
             exact: exhausted && candidates.len() == input.rows.nrows(),
         })
     }

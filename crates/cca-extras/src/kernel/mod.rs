@@ -251,7 +251,15 @@ impl Estimator for KernelCca {
             _ => {
                 let moments =
                     moments.map_or_else(|| summarize(&(0..rows).collect::<Vec<_>>()), Ok)?;
-                self.by_features(&inputs, &features, &moments, &ridges, wanted)?
+                // The features' moments do not know of the freedom that the covariates took.
+                let share = problem.freedom() as f64 / (rows - 1) as f64;
+                self.by_features(
+                    &inputs,
+                    &features,
+                    &moments,
+                    &[ridges[0] * share, ridges[1] * share],
+                    wanted,
+                )?
             }
         };
         if unfinished.is_some() && !exact {

@@ -1,0 +1,98 @@
+//! Outputs appear whole or not at all. These tests need a Unix shell.
+#![cfg(unix)]
+
+mod common;
+
+use common::*;
+
+fn with_long_file() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "long.csv",
+        (0..200_000).fold("a,b\n".to_owned(), |text, row| {
+            text + &format!("{},{}\n", row % 97, row % 97 + row % 13)
+        }),
+    );
+    scratch
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let scratch = Scratch::new();
+    let original = scratch.read(PENGUINS);
+    std::os::unix::fs::symlink(scratch.path(PENGUINS), scratch.path("link.csv")).unwrap();
+    scratch.write("sets.csv", &original);
+    for outputs in ["-o examples/../examples/data/penguins.csv", "--scores link.csv"] {
+        assert!(
+            scratch.refusal(&format!("fit {PENGUINS} {SETS} {outputs}")).contains("is an input")
+        );
+    }
+    assert!(scratch.refusal(&format!("fit sets.csv {SETS} --tables .")).contains("is an input"));
+    assert!(
+        scratch
+            .refusal(&format!("fit {PENGUINS} {SETS} -o same --save ./same"))
+            .contains("two outputs")
+    );
+    assert_eq!(
+        (scratch.read(PENGUINS), scratch.files()),
+        (original, ["examples", "link.csv", "sets.csv"].map(String::from).into())
+    );
+}
+
+#[test]
+fn an_unwritable_output_fails_before_the_input_is_read() {
+    for output in
+        ["-o nowhere/report.txt", "--save examples", &format!("--tables {PENGUINS}/tables")]
+    {
+        assert!(
+            Scratch::new().refusal(&format!("fit absent.csv {output}")).contains("cannot write"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_failed_or_killed_write_leaves_the_old_file() {
+    let scratch = with_long_file();
+    scratch.write("scores.csv", "old");
+    // Past this size a write fails as on a full disk, or without the trap kills the process.
+    let fit = "ulimit -f 200; cca fit long.csv --x a --y b --scores scores.csv -o report.txt";
+    let failed = scratch.shell(&format!("trap '' XFSZ; {fit}"));
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("cannot write scores.csv"));
+    assert_eq!(scratch.files(), ["examples", "long.csv", "scores.csv"]);
+    assert!(!scratch.shell(fit).status.success());
+    assert!(scratch.read("scores.csv") == "old" && !scratch.path("report.txt").exists());
+}
+
+#[test]
+fn standard_input_can_be_read_twice_and_a_closed_pipe_ends_quietly() {
+    let scratch = with_long_file();
+    let output = scratch.shell(
+        "cat long.csv | cca fit - --x a --y b --ridge auto --save model --scores scores.csv --threads 1 -o /dev/null
+         { cca transform model long.csv; echo $? > status; } | head -n 1",
+    );
+    assert_eq!(
+        (output.stdout.as_slice(), output.stderr.as_slice()),
+        (b"x_1,y_1\n".as_slice(), [].as_slice())
+    );
+    assert_eq!(
+        (scratch.read("status"), scratch.read("scores.csv").lines().count()),
+        ("0\n".into(), 200_001)
+    );
+}
+
+#[test]
+fn tables_and_plots_each_get_a_file() {
+    let scratch = Scratch::new();
+    assert_eq!(
+        scratch.run(&format!(
+            "fit {PENGUINS} {SETS} --color-by species --tables out/tables --plots out -o report.MD"
+        )),
+        ""
+    );
+    assert_eq!(column(&scratch.read("out/tables/variables.csv"), "loading").len(), 8);
+    assert!(
+        scratch.read("out/box-1.svg").contains("Gentoo")
+            && scratch.read("report.MD").starts_with("# Classical CCA")
+    );
+}

@@ -1,0 +1,222 @@
+//! Identities of classical CCA, on seeded data of many shapes.
+
+mod common;
+
+use cca_core::faer::{Mat, MatRef};
+use cca_core::{
+    Cca, Eigen, Estimator, Model, Moments, NewRows, Pairs, Schema, Sets, Solver, Svd, View,
+};
+use common::*;
+
+fn fit(x: &Mat<f64>, y: &Mat<f64>) -> Model {
+    Cca::new().fit(&Sets::pair(x, y).unwrap()).unwrap()
+}
+
+fn for_many(check: impl Fn(&Mat<f64>, &Mat<f64>, &Model)) {
+    for seed in 0..40 {
+        let [x, y] = related(seed, 25 + 37 * seed, [1 + seed % 7, 1 + seed * 3 % 11]);
+        check(&x, &y, &fit(&x, &y));
+    }
+}
+
+#[test]
+fn scores_have_unit_variance_and_correlate_only_in_pairs() {
+    for_many(|x, y, model| {
+        let (scores, count) =
+            (model.transform(&Sets::pair(x, y).unwrap()).unwrap(), model.components());
+        scores.iter().for_each(|scores| {
+            assert_same(
+                covariance(scores, scores).as_ref(),
+                Mat::identity(count, count).as_ref(),
+                1e-11,
+            )
+        });
+        let paired =
+            Mat::from_fn(count, count, |i, j| if i == j { model.correlations()[i] } else { 0.0 });
+        assert_same(covariance(&scores[0], &scores[1]).as_ref(), paired.as_ref(), 1e-11);
+        assert!(model.correlations().is_sorted_by(|a, b| a >= b));
+    });
+}
+
+#[test]
+fn loadings_are_correlations_with_the_scores() {
+    for_many(|x, y, model| {
+        let scores = model.transform(&Sets::pair(x, y).unwrap()).unwrap();
+        assert_same(model.x().loadings(), correlation(x, &scores[0]).as_ref(), 1e-11);
+        assert_same(
+            model.y().cross_loadings().as_ref(),
+            correlation(y, &scores[0]).as_ref(),
+            1e-11,
+        );
+        let redundancy: Vec<f64> = model
+            .y()
+            .variance_extracted()
+            .iter()
+            .zip(model.correlations())
+            .map(|(share, r)| share * r * r)
+            .collect();
+        assert_close(&model.y().redundancy(), &redundancy, 1e-12);
+    });
+}
+
+#[test]
+fn the_backends_agree() {
+    for_many(|x, y, model| {
+        let other = Cca::new().solver(Eigen).fit(&Sets::pair(x, y).unwrap()).unwrap();
+        assert_close(other.correlations(), model.correlations(), 1e-12);
+        assert_same(other.y().loadings(), model.y().loadings(), 1e-8);
+    });
+}
+
+#[test]
+fn the_eigen_backend_keeps_tiny_and_zero_values() {
+    let Pairs { left, right, .. } = Svd.decompose(noise(0, 8, 6).as_ref()).unwrap();
+    let values = [0.9, 1e-3, 1e-9, 1e-12, 0.0, 0.0];
+    for matrix in [
+        times(&mapped(&left, |_, j, value| value * values[j]), &right.transpose().to_owned()),
+        Mat::zeros(8, 6),
+    ] {
+        let (pairs, expected) =
+            (Eigen.decompose(matrix.as_ref()).unwrap(), Svd.decompose(matrix.as_ref()).unwrap());
+        assert_close(&pairs.values, &expected.values, 1e-15);
+        assert_same(
+            cca_core::linalg::gram(pairs.left.as_ref()).as_ref(),
+            Mat::identity(6, 6).as_ref(),
+            1e-10,
+        );
+    }
+}
+
+#[test]
+fn iteration_finds_the_same_leading_pairs_also_when_they_tie() {
+    let Pairs { left, right, .. } = Svd.decompose(noise(0, 170, 130).as_ref()).unwrap();
+    let value = |j: usize| if j < 2 { 1.0 } else { 0.9 - j as f64 / 200.0 };
+    let matrix = times(&mapped(&left, |_, j, cell| cell * value(j)), &right.transpose().to_owned());
+    let pairs = (&Svd as &dyn Solver).leading(matrix.as_ref(), 3).unwrap();
+    assert_close(&pairs.values, &[0, 1, 2].map(value), 1e-12);
+    assert_same(
+        times(&matrix, &pairs.right).as_ref(),
+        mapped(&pairs.left, |_, j, cell| cell * value(j)).as_ref(),
+        1e-10,
+    );
+}
+
+#[test]
+fn a_backend_of_ones_own_is_used_and_checked() {
+    #[derive(Debug)]
+    struct Scaled(f64);
+    impl Solver for Scaled {
+        fn decompose(&self, matrix: MatRef<f64>) -> cca_core::Result<Pairs> {
+            let pairs = Svd.decompose(matrix)?;
+            Ok(Pairs { values: pairs.values.iter().map(|value| value * self.0).collect(), ..pairs })
+        }
+    }
+    let [x, y] = related(0, 50, [2, 2]);
+    let with = |factor| Cca::new().solver(Scaled(factor)).fit(&Sets::pair(&x, &y).unwrap());
+    assert_eq!(with(0.5).unwrap().correlations()[0], fit(&x, &y).correlations()[0] / 2.0);
+    assert!(with(f64::NAN).unwrap_err().to_string().contains("solver"));
+}
+
+#[test]
+fn order_units_and_offsets_change_no_correlation() {
+    for_many(|x, y, model| {
+        let backwards: Vec<usize> = (0..x.nrows()).rev().collect();
+        let units = mapped(x, |_, j, value| value * [1e-200, -3.0, 1e200, 1e-9][j % 4]);
+        let variants = [
+            (fit(y, x), 1e-12),
+            (fit(&rows_of(x, &backwards), &rows_of(y, &backwards)), 1e-12),
+            (fit(&x.reverse_cols().to_owned(), y), 1e-12),
+            (fit(&units, y), 1e-12),
+            (fit(x, &mapped(y, |_, _, value| value + 1e9)), 1e-6),
+        ];
+        variants.iter().for_each(|(other, tolerance)| {
+            assert_close(other.correlations(), model.correlations(), *tolerance)
+        });
+    });
+}
+
+#[test]
+fn every_layout_and_precision_gives_the_same_fit() {
+    let [x, y] =
+        related(1, 700, [3, 4]).map(|set| mapped(&set, |_, _, value| f64::from(value as f32)));
+    let by_rows: Vec<f64> = x.row_iter().flat_map(|row| row.iter().copied()).collect();
+    let single: Vec<f32> =
+        x.col_iter().flat_map(|column| column.iter().map(|value| *value as f32)).collect();
+    let spaced: Vec<f64> = by_rows.iter().flat_map(|value| [*value, f64::NAN]).collect();
+    for view in [
+        View::row_major(&by_rows, 3),
+        View::column_major(&single, 3),
+        View::strided(&spaced, [700, 3], [6, 2]),
+    ] {
+        assert_close(
+            Cca::new().fit(&Sets::pair(view.unwrap(), &y).unwrap()).unwrap().correlations(),
+            fit(&x, &y).correlations(),
+            1e-13,
+        );
+    }
+}
+
+#[test]
+fn merged_moments_equal_whole_ones() {
+    for_many(|x, y, model| {
+        let cuts = [0, 0, 1, 3, 20, x.nrows()];
+        let part = |cut: &[usize]| {
+            Moments::of(&Sets::pair(x.get(cut[0]..cut[1], ..), y.get(cut[0]..cut[1], ..)).unwrap())
+                .unwrap()
+        };
+        let parts: Vec<Moments> = cuts
+            .windows(2)
+            .map(|cut| Moments::from_bytes(&part(cut).to_bytes().unwrap()).unwrap())
+            .collect();
+        let merged = Cca::new().fit_moments(&Moments::merge(&parts).unwrap()).unwrap();
+        assert_close(merged.correlations(), model.correlations(), 1e-12);
+        assert_close(merged.y().means(), model.y().means(), 1e-13);
+    });
+}
+
+#[test]
+fn a_covariance_matrix_gives_the_fit_of_its_rows() {
+    for_many(|x, y, model| {
+        let both = Mat::from_fn(x.nrows(), x.ncols() + y.ncols(), |i, j| {
+            if j < x.ncols() { x[(i, j)] } else { y[(i, j - x.ncols())] }
+        });
+        let moments = Moments::from_covariance(
+            &covariance(&both, &both),
+            x.nrows(),
+            Schema::numbered(&[x.ncols(), y.ncols()]).unwrap(),
+        );
+        let other = Cca::new().fit_moments(&moments.unwrap()).unwrap();
+        assert_same(
+            other.x().weights().unwrap().as_ref(),
+            model.x().weights().unwrap().as_ref(),
+            1e-8,
+        );
+    });
+}
+
+#[test]
+fn prediction_with_all_components_is_least_squares() {
+    for_many(|x, y, model| {
+        assert_same(
+            model.predict(NewRows::new(0, x), 1).unwrap().as_ref(),
+            least_squares(x, y).as_ref(),
+            1e-10,
+        );
+        assert_same(
+            model.predict(NewRows::new(1, y), 0).unwrap().as_ref(),
+            least_squares(y, x).as_ref(),
+            1e-10,
+        );
+    });
+}
+
+#[test]
+fn one_thread_and_many_agree_at_large_odd_sizes() {
+    let [x, y] = related(3, 2503, [1051, 37]);
+    let [one, many] = [1, 5].map(|threads| on_threads(threads, || fit(&x, &y)));
+    assert_close(one.correlations(), many.correlations(), 1e-12);
+    assert_same(one.x().loadings(), many.x().loadings(), 1e-8);
+    let (a, b) = (noise(1, 2049, 1027), noise(2, 1027, 1031));
+    let [one, many] = [1, 5].map(|threads| on_threads(threads, || times(&a, &b)));
+    assert_same(one.as_ref(), many.as_ref(), 1e-10);
+}

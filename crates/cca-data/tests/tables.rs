@@ -1,0 +1,234 @@
+//! Choosing columns, dropping rows, and putting files side by side.
+
+use cca_data::cca_core::{Cca, Estimator, Intake, NoteKind};
+use cca_data::polars::df;
+use cca_data::{Data, DataError, DropNa, ReadOptions, Selection, Source, read_matrix};
+use std::path::PathBuf;
+
+fn saved(files: &[&str]) -> (tempfile::TempDir, Vec<PathBuf>) {
+    let folder = tempfile::tempdir().unwrap();
+    let paths: Vec<PathBuf> = ["before.csv", "after.csv", "third.csv"][..files.len()]
+        .iter()
+        .map(|name| folder.path().join(name))
+        .collect();
+    paths.iter().zip(files).for_each(|(path, text)| std::fs::write(path, text).unwrap());
+    (folder, paths)
+}
+
+fn load(
+    files: &[&str],
+    id: Option<&str>,
+    selection: &Selection,
+) -> Result<(Data, Intake), DataError> {
+    let (_folder, paths) = saved(files);
+    Source::open(&paths, &ReadOptions { id: id.map(Into::into), ..ReadOptions::default() })?
+        .select(selection)?
+        .load()
+}
+
+fn variables(data: &Data) -> String {
+    let schema = data.sets().unwrap().schema().clone();
+    let block = |block: &cca_data::cca_core::Block| {
+        (0..block.width()).map(|j| block.variable(j)).collect::<Vec<_>>().join(" ")
+    };
+    schema.blocks().iter().map(block).collect::<Vec<_>>().join(" | ")
+}
+
+fn correlation(data: &Data) -> f64 {
+    Cca::new().fit(&data.sets().unwrap()).unwrap().correlations()[0]
+}
+
+#[test]
+fn an_exact_name_wins_over_ranges_and_patterns() {
+    let table = "g1,g2,G3,*,t:1,\"m, kg\",Y\n1,2,3,4,5,6,7\n";
+    let chosen = |x, y| {
+        load(&[table], None, &Selection::pair(x, y))
+            .map_or_else(|error| error.to_string(), |(data, _)| variables(&data))
+    };
+    assert_eq!(chosen("g*", "*,t:1"), "g1 g2 | * t:1");
+    assert_eq!(chosen("g2:g3, g1", "m, kg,y"), "g2 G3 g1 | m, kg Y");
+    assert_eq!(chosen("G3:t:1", "y*"), "G3 * t:1 | Y");
+    assert_eq!(chosen("g11", "Y"), "there is no column \"g11\"; did you mean \"g1\"?");
+    assert!(
+        chosen("g2:g1", "Y").contains("backwards")
+            && chosen("g1:G3", "g2").contains("both set \"x\" and set \"y\"")
+    );
+}
+
+#[test]
+fn rows_are_dropped_jointly_for_null_and_nan() {
+    let frame = df!(
+        "a" => [Some(1.0), None, Some(f64::NAN), Some(4.0), Some(5.0), Some(3.0), Some(1.5)],
+        "b" => [Some(2_i8), Some(1), Some(3), None, Some(7), Some(1), Some(0)],
+        "site" => [Some("p"), Some("q"), Some("r"), Some("s"), None, Some("u"), Some("v")],
+    )
+    .unwrap();
+    let with = |rule| {
+        Source::from_frame(frame.clone()).select(&Selection::pair("a", "b").drop_na(rule))?.load()
+    };
+    let (data, intake) = with(DropNa::Used).unwrap();
+    assert_eq!(
+        (intake.rows_read, intake.missing, intake.notes[0].kind),
+        (7, vec![2, 1], NoteKind::RowsDropped)
+    );
+    assert_eq!(
+        data.label("site").unwrap(),
+        [Some("p".into()), None, Some("u".into()), Some("v".into())]
+    );
+    assert_eq!(
+        [DropNa::UpToHalf, DropNa::Any, DropNa::Impute].map(|rule| with(rule).unwrap().0.rows()),
+        [4, 3, 7]
+    );
+    assert!(
+        matches!(with(DropNa::Never), Err(DataError::MissingValue { place, column }) if place.number == 2 && column == "a")
+    );
+    assert!(matches!(
+        load(&["a,b\n1,\n,2\n3,4\n"], None, &Selection::pair("a", "b")),
+        Err(DataError::MostRowsLost { dropped: 2, .. })
+    ));
+    let model = Cca::new().fit(&data.standardized().unwrap().sets().unwrap()).unwrap();
+    assert!(model.x().means()[0].abs() < 1e-15 && (model.y().std_devs()[0] - 1.0).abs() < 1e-15);
+}
+
+#[test]
+fn labels_become_indicators_of_the_rows_that_are_kept() {
+    let table = "a,b,dose,site\n1,2,10,n\n2,1,5,s\n4,3,20,e\n,3,99,w\n5,7,5,n\n";
+    let selection = Selection {
+        covariates: Some("site".into()),
+        categorical: vec!["dose=10".into()],
+        ..Selection::pair("dose,a", "b")
+    };
+    assert_eq!(
+        variables(&load(&[table], None, &selection).unwrap().0),
+        "dose=5 dose=20 a | b | site=n site=s"
+    );
+    assert!(matches!(
+        load(&[table], None, &Selection::pair("site", "b")),
+        Err(DataError::TextColumn { .. })
+    ));
+}
+
+#[test]
+fn an_index_never_slips_in_as_a_variable() {
+    let y = "b\n2\n1\n4\n3\n";
+    for (name, values) in [
+        ("", "0 1 2 3"),
+        ("Unnamed: 0", "4 9 4 5"),
+        ("n", "1 2 3 4"),
+        ("Subject_ID", "17 4 90 23"),
+        ("country", "at be ch de"),
+    ] {
+        let rows: String = values
+            .split(' ')
+            .zip([1.5, 2.5, 3.5, 4.5])
+            .map(|(index, a)| format!("{index},{a}\n"))
+            .collect();
+        assert_eq!(
+            variables(
+                &load(&[&format!("{name},a\n{rows}"), y], None, &Selection::default()).unwrap().0
+            ),
+            "a | b",
+            "{name}"
+        );
+    }
+    assert_eq!(
+        variables(
+            &load(&["age,a\n17,1\n4,2\n90,3\n23,5\n", y], None, &Selection::default()).unwrap().0
+        ),
+        "age a | b"
+    );
+}
+
+#[test]
+fn files_pair_by_position_only_where_nothing_speaks_against_it() {
+    let first = "key,a\n11,1\n25,2\n13,3\n40,4\n";
+    let pair = |second: &str| load(&[first, second], None, &Selection::default());
+    let (data, intake) = pair("KEY,a\n11,2.5\n25,1.5\n13,4.5\n40,3.5\n").unwrap();
+    assert_eq!(
+        (variables(&data).as_str(), intake.notes[0].kind),
+        ("a | a", NoteKind::PairedByPosition)
+    );
+    assert!((correlation(&data) - 0.6).abs() < 1e-14);
+    assert!(matches!(pair("key,b\n25,1\n11,2\n13,4\n40,3\n"), Err(DataError::Misaligned { .. })));
+    assert!(matches!(
+        pair("b\n1\n2\n4\n"),
+        Err(DataError::UnequalFiles { first_rows: 4, second_rows: 3, .. })
+    ));
+    assert_eq!(pair("b\n1\n\n4\n3\n\n\n").unwrap().0.rows(), 3);
+    let renamed = load(
+        &["mouse,a\nm1,1\nm2,2\nm3,4\n", "animal,b\nm2,1\nm1,2\nm3,4\n"],
+        None,
+        &Selection::default(),
+    );
+    assert!(matches!(renamed, Err(DataError::Misaligned { .. })));
+    let long = |swap: usize| {
+        (0..300_000).fold("id,v\n".to_owned(), |text, row| {
+            text + &format!("s{},{}.5\n", if row > 299_000 { row ^ swap } else { row }, row % 7)
+        })
+    };
+    assert!(matches!(
+        load(&[&long(0), &long(1)], None, &Selection::default()),
+        Err(DataError::Misaligned { .. })
+    ));
+}
+
+#[test]
+fn files_join_by_ids_as_text() {
+    let first = "id,a\n7,1\n007,2\nNA,3\nz,4\nlone,9\n";
+    let join = |second: &str| load(&[first, second], Some("id"), &Selection::default());
+    let (data, intake) = join("b,ID\n3,z\n4,NA\n1,007\n2,7\n").unwrap();
+    assert!((correlation(&data) - 0.6).abs() < 1e-14);
+    assert_eq!((intake.rows_read, intake.notes[0].kind), (5, NoteKind::UnmatchedIds));
+    assert!(
+        join("b,id\n5,z\n2,z\n")
+            .unwrap_err()
+            .to_string()
+            .contains("line 3, column \"id\": the id \"z\"")
+    );
+    assert!(join("b,id\n5,y\n").unwrap_err().to_string().contains("no id in common"));
+}
+
+#[test]
+fn a_table_with_samples_in_columns_joins_an_ordinary_one() {
+    let (_folder, paths) = saved(&[
+        "gene,s1,s2,s3,s4\na,1,2,3,4\ndiet,lin,sun,lin,sun\n",
+        "sample,b\ns4,3\ns3,4\ns2,1\ns1,2\n",
+    ]);
+    let options = ReadOptions {
+        id: Some("sample".into()),
+        transposed: paths[..1].into(),
+        ..ReadOptions::default()
+    };
+    let (data, _) = Source::open(&paths, &options)
+        .unwrap()
+        .select(&Selection::pair("a", "b"))
+        .unwrap()
+        .load()
+        .unwrap();
+    assert!((correlation(&data) - 0.6).abs() < 1e-14);
+    assert_eq!(data.label("diet").unwrap()[1].as_deref(), Some("sun"));
+}
+
+#[test]
+fn a_matrix_is_read_however_it_is_printed() {
+    let printed = [
+        "a,b,c\n1,0.5,0.3\n0.5,1,0.2\n0.3,0.2,1\n",
+        ",a,b,c\na,1,,\nb,0.5,1,\nc,0.3,0.2,1\n",
+        "Table 2\nvariable;a;b;c\nc;0,3;0,2;1\na;1\nb;0,5;1\n",
+        "a b c\na 1 .5 .3\nb 1 .2\nc 1\n",
+        "\ta\tb\tc\na\t—\nb\t.5\t—\nc\t.3\t.2\t—\n",
+    ];
+    let read = |text: &str| {
+        let (_folder, paths) = saved(&[text]);
+        read_matrix(&paths[0], &ReadOptions::default(), &Selection::pair("b,a", "c"), 50)
+    };
+    for text in printed {
+        // The multiple correlation of c with a and b.
+        let found = Cca::new().fit_moments(&read(text).unwrap()).unwrap().correlations()[0];
+        assert!((found - (0.07_f64 / 0.75).sqrt()).abs() < 1e-14, "{text}");
+    }
+    assert!(
+        read("a,b,c\n1,0.5,0.3\n0.5,1,0.2\n").is_err()
+            && read("a,b,c\n1\n0.5,1\n,0.2,1\n").is_err()
+    );
+}

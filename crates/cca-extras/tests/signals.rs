@@ -1,0 +1,122 @@
+//! Planted signals that classical CCA misses, and settings that must be refused.
+
+#[path = "../../cca-core/tests/common/mod.rs"]
+mod common;
+
+use cca_core::faer::Mat;
+use cca_core::{Cca, Estimator, NoteKind, Pca, Sets, Validation};
+use cca_extras::*;
+use common::*;
+
+fn held_out(estimator: &dyn Estimator, sets: &Sets) -> f64 {
+    Validation::new().repeats(1).run(estimator, sets).unwrap().cross_validation.unwrap().held_out[0]
+        .mean
+}
+
+fn parabola(rows: usize) -> [Mat<f64>; 2] {
+    let x = mapped(&noise(0, rows, 4), |_, _, value| value.tanh());
+    let y =
+        mapped(
+            &noise(1, rows, 4),
+            |i, j, value| if j == 0 { x[(i, 0)].powi(2) + 0.03 * value } else { value },
+        );
+    [x, y]
+}
+
+#[test]
+fn kernel_cca_finds_a_curve_with_its_defaults() {
+    let [x, y] = parabola(250);
+    let sets = Sets::pair(&x, &y).unwrap();
+    assert!(held_out(&KernelCca::new(), &sets) > 0.85 && held_out(&Cca::new(), &sets).abs() < 0.25);
+    let (x, y) = (noise(2, 150, 5), noise(3, 150, 5));
+    assert!(KernelCca::new().fit(&Sets::pair(&x, &y).unwrap()).unwrap().correlations()[0] < 0.9);
+}
+
+#[test]
+fn long_data_turn_low_rank_and_say_so() {
+    let [x, y] = parabola(3100);
+    let model = KernelCca::new().ridge(1e-3).fit(&Sets::pair(&x, &y).unwrap()).unwrap();
+    assert!(model.correlations()[0] > 0.9 && model.notes()[0].kind == NoteKind::ApproximateKernel);
+}
+
+#[test]
+fn sparse_cca_selects_the_planted_variables() {
+    let shared = noise(0, 150, 1);
+    let [x, y] = [1, 2].map(|set| {
+        mapped(
+            &noise(set, 150, 55),
+            |i, j, value| if j < 4 { value + shared[(i, 0)] } else { value },
+        )
+    });
+    let (sets, sparse) =
+        (Sets::pair(&x, &y).unwrap(), SparseCca::new().sparsity(0.26).components(1));
+    let analysis = Validation::none().bootstrap(40).run(&sparse, &sets).unwrap();
+    let weights = analysis.model.x().standardized_weights().unwrap();
+    assert_eq!((0..55).filter(|&j| weights[(j, 0)] != 0.0).collect::<Vec<_>>(), [0, 1, 2, 3]);
+    assert_close(&[weights.norm_l1() / weights.norm_l2()], &[0.26 * 55_f64.sqrt()], 1e-9);
+    let frequencies = analysis.bootstrap.unwrap().selection_frequencies.unwrap();
+    assert!(frequencies[(0, 0)] > 0.9 && frequencies[(20, 0)] < 0.2);
+    assert!(
+        held_out(&SparseCca::new().components(1), &sets) > 0.7
+            && held_out(&Cca::new(), &sets) < 0.45
+    );
+}
+
+#[test]
+fn tensor_cca_finds_what_no_pair_of_sets_shows() {
+    // Any two of these signs are independent, but the three multiply to 1.
+    let signs = mapped(&noise(0, 1500, 2), |_, _, value| value.signum());
+    let signs = with_column(&signs, |i| signs[(i, 0)] * signs[(i, 1)]);
+    let data = [0, 1, 2].map(|set| {
+        mapped(&noise(1 + set, 1500, 4), |i, j, value| {
+            if j == set { signs[(i, set)] + 0.2 * value } else { value }
+        })
+    });
+    let model = TensorCca::new().components(1).fit(&Sets::new(&data).unwrap()).unwrap();
+    assert!(
+        model.criterion()[0] > 0.9
+            && (0..3).all(|set| model.sets()[set].loadings()[(set, 0)].abs() > 0.98)
+    );
+    assert!(
+        Cca::new().fit(&Sets::pair(&data[0], &data[1]).unwrap()).unwrap().correlations()[0] < 0.15
+    );
+}
+
+#[test]
+fn errors_name_the_cause_and_the_remedy() {
+    let ([x, y], wide) = (related(0, 30, [4, 9]), [0, 1, 2].map(|set| noise(set, 300, 270)));
+    let (sets, wide) = (Sets::pair(&x, &y).unwrap(), Sets::new(&wide).unwrap());
+    let (with_class, broad) = (with_column(&x, |row| (row % 2) as f64), noise(5, 30, 40));
+    let own = |kernel: fn(&[f64], &[f64]) -> f64| {
+        KernelCca::new().kernels([KernelChoice::own(kernel)]).fit(&sets)
+    };
+    let results = [
+        RidgeCca::new().ridge(-1.0).fit(&sets),
+        RidgeCca::new().ridge(f64::NAN).fit(&sets),
+        RidgeCca::new().ridge([1.0; 3]).fit(&sets),
+        RidgeCca::new().ridge([0.0, 1.0]).fit(&Sets::pair(&broad, &y).unwrap()),
+        RidgeCca::new().fit(&wide),
+        MultisetCca::new().fit(&wide),
+        SparseCca::new().sparsity(0.4).fit(&sets),
+        SparseCca::new().pca([Pca::Components(2)]).fit(&sets),
+        KernelCca::new().ridge(0.0).fit(&sets),
+        KernelCca::new().landmarks([1_000_000]).fit(&sets),
+        KernelCca::new().kernels([KernelChoice::Rbf { gamma: Some(-1.0) }]).fit(&sets),
+        own(|a, b| (a[0] - b[0]).abs()),
+        own(|a, b| 1.0 + (a[0] - b[0]).powi(2)),
+        own(|a, b| (-(a[0] - b[0]).abs()).exp() * if a[0] > b[0] { 0.5 } else { 1.0 }),
+        own(|_, _| f64::NAN),
+        WithinClassCca::new().fit(&sets),
+        DiscriminantCca::new().fit(&sets.clone().classes([1; 30]).unwrap()),
+        WithinClassCca::new().fit(
+            &Sets::pair(&with_class, &y).unwrap().classes((0..30).map(|row| row % 2)).unwrap(),
+        ),
+        TensorCca::new().ridge(1.0).fit(&wide),
+        Settings { sparsity: Some(Sparsity::Cv), ..Settings::default() }
+            .estimator(2)
+            .and_then(|estimator| estimator.fit(&sets)),
+    ];
+    insta::assert_snapshot!(
+        results.map(|result| result.err().expect("a refusal").to_string()).join("\n")
+    );
+}

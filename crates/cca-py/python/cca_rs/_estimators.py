@@ -1,0 +1,243 @@
+"""The methods. See BaseCCA for the parameters that all of them have."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._base import BaseCCA, ManySets, TwoSets
+from ._data import Array
+
+PerSet = float | Sequence[float]
+
+
+class ScorePair(NamedTuple):
+    """The scores of both sets. As an array it is those of X, so that a Pipeline can go on."""
+
+    x: Array
+    y: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.x.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.x, dtype=dtype, copy=copy)
+
+
+class CCA(TwoSets):
+    """Classical canonical correlation analysis. `solver` is "svd" or "eigen"."""
+
+    _method = "classical"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        solver: str = "svd",
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def fit_transform(self, X: Any, y: Any = None, **rows: Any) -> ScorePair:
+        """Fit, and return the scores of both sets, as scikit-learn's CCA does."""
+        model = self.fit(X, y, **rows)
+        return ScorePair(*model.transform(X, y, covariates=rows.get("covariates")))
+
+
+class RidgeCCA(TwoSets):
+    """Ridge CCA, for many or collinear variables: S + ridge·I whitens each set.
+
+    `ridge` is one value or one for each set, "auto" (analytic), or "cv" (tuned, among the values of
+    `ridge_grid` if that is given).
+    """
+
+    _method = "ridge"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: PerSet | str = "auto",
+        ridge_grid: Sequence[float] | None = None,
+        solver: str = "svd",
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class PLS(TwoSets):
+    """Partial least squares: the directions of greatest covariance."""
+
+    _method = "pls"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        solver: str = "svd",
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class KernelCCA(TwoSets):
+    """Kernel CCA, for curved relations. It is exact on up to 3000 rows, and then uses landmarks.
+
+    `kernel` is "rbf", "polynomial" or "linear". It, `gamma`, `degree`, `landmarks` and a numeric
+    `ridge` are one value or one for each set.
+    """
+
+    _method = "kernel"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str | Sequence[str] = "rbf",
+        gamma: PerSet | None = None,
+        degree: int | Sequence[int] | None = None,
+        landmarks: int | Sequence[int] | None = None,
+        ridge: PerSet | str = "cv",
+        ridge_grid: Sequence[float] | None = None,
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class SparseCCA(TwoSets):
+    """Sparse CCA, which selects variables.
+
+    `sparsity` is "cv", or a bound from 1/√variables to 1: one value or one for each set.
+    """
+
+    _method = "sparse"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        sparsity: PerSet | str = "cv",
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class WithinClassCCA(TwoSets):
+    """CCA in the within-class metric. Give the labels as `fit(X, y, classes=...)`."""
+
+    _method = "within-class"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: PerSet | str = 0.0,
+        ridge_grid: Sequence[float] | None = None,
+        solver: str = "svd",
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class DiscriminantCCA(TwoSets):
+    """CCA of all same-class pairs of rows. Give the labels as `fit(X, y, classes=...)`."""
+
+    _method = "discriminant"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: PerSet | str = 0.0,
+        ridge_grid: Sequence[float] | None = None,
+        solver: str = "svd",
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class MultisetCCA(ManySets):
+    """CCA of a list of sets. `criterion` is "sumcor" or "maxvar"."""
+
+    _method = "multiset"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        criterion: str = "sumcor",
+        ridge: PerSet | str = 0.0,
+        ridge_grid: Sequence[float] | None = None,
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self._keep(locals())
+
+
+class TensorCCA(ManySets):
+    """Tensor CCA of a list of sets, which looks for what all of them share at once."""
+
+    _method = "tensor"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: PerSet | str = 0.0,
+        pca: PerSet | None = None,
+        impute: str | None = None,
+        standardize: bool = True,
+        rank_tol: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+def load(path: str | os.PathLike[str]) -> BaseCCA:
+    """Read a model saved from Python, Rust or the command, as a fitted estimator."""
+    model = _native.Model(Path(path).read_bytes())
+    kinds = {
+        kind._method: kind
+        for kind in TwoSets.__subclasses__() + ManySets.__subclasses__()
+        if kind.__module__ == __name__
+    }
+    if model.method() not in kinds:
+        raise ValueError(f"{path} holds a model of an unknown method, {model.method()!r}")
+    kind = kinds[model.method()]
+    settings = {
+        name: values
+        for name, values in model.parameters()
+        if name in kind._names and np.isfinite(values).all()
+    }
+    return kind(n_components=len(model.correlations()), **settings)._adopt(model, [])

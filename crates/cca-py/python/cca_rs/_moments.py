@@ -1,0 +1,47 @@
+"""Summaries of rows that can be pickled and merged."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from . import _native
+from ._data import gather, matrix
+
+
+class Moments:
+    """The count, means and cross-products of some rows: all that the linear methods need.
+
+    Summarize each part where it lies, add the parts, and call an estimator's `fit_moments`.
+    A summary of very few rows, or of fewer rows than columns, gives those rows away.
+    """
+
+    def __init__(
+        self, *sets: Any, covariates: Any = None, sample_weight: Any = None, classes: Any = None
+    ) -> None:
+        self._summary = _native.Moments.of(gather(sets, covariates, sample_weight, classes=classes))
+
+    @classmethod
+    def _wrapping(cls, native: Any) -> Self:
+        moments = cls.__new__(cls)
+        moments._summary = native
+        return moments
+
+    @classmethod
+    def from_covariance(cls, covariance: Any, n_rows: int, widths: Sequence[int]) -> Self:
+        """From a covariance or correlation matrix whose sets, of these widths, stand in order."""
+        return cls._wrapping(
+            _native.Moments.from_covariance(matrix(covariance), n_rows, list(widths))
+        )
+
+    def merge(self, *others: "Moments | Iterable[Moments]") -> Self:
+        """The summary of these rows and those of the others."""
+        parts = [
+            part for each in others for part in ([each] if isinstance(each, Moments) else each)
+        ]
+        return self._wrapping(_native.Moments.merge([part._summary for part in [self, *parts]]))
+
+    def __add__(self, other: "Moments") -> Self:
+        return self.merge(other)
+
+    @property
+    def n_rows(self) -> int:
+        return self._summary.rows()

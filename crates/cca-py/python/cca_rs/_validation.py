@@ -1,0 +1,219 @@
+"""Is the result real? Each function fits a copy of the estimator, and checks it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from . import _native
+from ._base import BaseCCA
+from ._data import Array, labels
+from ._report import Report, warn
+
+Checks = tuple[int | None, int | None, int, int, int, int]
+
+
+def checks(
+    cv: int | None = None,
+    n_repeats: int | None = None,
+    split_half: int = 0,
+    permutations: int = 0,
+    bootstrap: int = 0,
+    random_state: int | None = 0,
+) -> Checks:
+    for name, value in dict(locals()).items():
+        if value is not None and not (isinstance(value, int | np.integer) and value >= 0):
+            raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
+    return cv, n_repeats, split_half, permutations, bootstrap, random_state or 0
+
+
+class Analysis:
+    """A fit with its checks. Each array has a value for each component; NaN is undefined."""
+
+    def __init__(self, estimator: BaseCCA, native: _native.Report) -> None:
+        self._kind, self._parameters, self._result = (
+            type(estimator),
+            estimator._parameters(),
+            native,
+        )
+        warn(native.notes())
+
+    def __repr__(self) -> str:
+        return repr(self.report())
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
+
+    def report(self) -> Report:
+        return Report(self._result)
+
+    @cached_property
+    def estimator(self) -> BaseCCA:
+        """The estimator, fitted to all rows."""
+        parameters = {name: self._parameters[name] for name in self._kind._get_param_names()}
+        return self._kind(**parameters)._adopt(self._result.model(), [])
+
+    @property
+    def verdict(self) -> str:
+        """The conclusion, in plain sentences."""
+        return self._result.verdict()[1]
+
+    @property
+    def confirmed_pairs(self) -> int | None:
+        """How many leading pairs hold up; None if no held-out rows were tested."""
+        return self._result.verdict()[0]
+
+    def _column(self, name: str, *tables: str) -> Array:
+        found = self._result.tables(True)
+        for table in tables:
+            if table in found:
+                return found[table][name]
+        raise AttributeError(f"{name} needs {' or '.join(tables)}, which was not run")
+
+    @property
+    def correlations(self) -> Array:
+        """The in-sample correlations."""
+        return self.estimator.correlations_
+
+    @property
+    def held_out_correlations(self) -> Array:
+        """From cross-validation, or else from split-half."""
+        return self._column("held_out_correlation", "cross_validation", "split_half")
+
+    @property
+    def held_out_spread(self) -> Array:
+        return self._column("held_out_correlation_spread", "cross_validation", "split_half")
+
+    @property
+    def half_correlations(self) -> Array:
+        return self._column("half_correlation", "split_half")
+
+    @property
+    def weight_similarity(self) -> Array:
+        return self._column("weight_similarity", "split_half")
+
+    @property
+    def loading_similarity(self) -> Array:
+        return self._column("loading_similarity", "split_half")
+
+    @property
+    def p_values(self) -> Array:
+        """Family-wise. Methods other than classical CCA have one for the first pair only."""
+        return self._column("p", "permutation")
+
+    @property
+    def correlation_low(self) -> Array:
+        return self._column("correlation_low", "bootstrap")
+
+    @property
+    def correlation_high(self) -> Array:
+        return self._column("correlation_high", "bootstrap")
+
+
+def _run(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any,
+    wanted: Checks,
+    rows: dict[str, Any],
+    color_by: Any = None,
+    plots: bool = False,
+) -> Analysis:
+    if not isinstance(estimator, BaseCCA):
+        raise TypeError(f"give one of this package's estimators, not {type(estimator).__name__}")
+    data = estimator._gather(X, y, **rows)
+    colours = None
+    if color_by is not None:
+        colours = str(getattr(color_by, "name", None) or "label"), labels(color_by, None)
+        if len(colours[1][0]) != len(data[0][0][0]):
+            raise ValueError("color_by must have one label for each row")
+    return Analysis(
+        estimator, _native.analyse(estimator._parameters(), data, wanted, plots, colours)
+    )
+
+
+def analyse(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any = None,
+    *,
+    cv: int | None = None,
+    n_repeats: int | None = None,
+    split_half: int = 0,
+    permutations: int = 0,
+    bootstrap: int = 0,
+    random_state: int | None = 0,
+    color_by: Any = None,
+    **rows: Any,
+) -> Analysis:
+    """Everything that the command does, with plots of the scores in the report.
+
+    By default it cross-validates in five folds where the data allow. Here and in the functions
+    for single checks, `rows` are `fit`'s sample_weight, covariates, groups and classes.
+    """
+    wanted = checks(cv, n_repeats, split_half, permutations, bootstrap, random_state)
+    return _run(estimator, X, y, wanted, rows, color_by, plots=True)
+
+
+def cross_validate(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any = None,
+    *,
+    cv: int = 5,
+    n_repeats: int | None = None,
+    random_state: int | None = 0,
+    **rows: Any,
+) -> Analysis:
+    """Gives `held_out_correlations` and `held_out_spread`."""
+    return _run(estimator, X, y, checks(cv, n_repeats, random_state=random_state), rows)
+
+
+def split_half(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any = None,
+    *,
+    n_repeats: int = 100,
+    random_state: int | None = 0,
+    **rows: Any,
+) -> Analysis:
+    """Gives `held_out_correlations`, `half_correlations`, and the two similarities."""
+    return _run(estimator, X, y, checks(0, split_half=n_repeats, random_state=random_state), rows)
+
+
+def permutation_test(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any = None,
+    *,
+    n_permutations: int = 1000,
+    random_state: int | None = 0,
+    **rows: Any,
+) -> Analysis:
+    """Gives `p_values` for the hypothesis that the sets are independent."""
+    return _run(
+        estimator, X, y, checks(0, permutations=n_permutations, random_state=random_state), rows
+    )
+
+
+def bootstrap(
+    estimator: BaseCCA,
+    X: Any,
+    y: Any = None,
+    *,
+    n_resamples: int = 1000,
+    random_state: int | None = 0,
+    **rows: Any,
+) -> Analysis:
+    """Gives `correlation_low` and `correlation_high`, and the report's `bootstrap_variables`."""
+    return _run(estimator, X, y, checks(0, bootstrap=n_resamples, random_state=random_state), rows)
+
+
+def correlation_score(estimator: Any, X: Any, y: Any) -> float:
+    """The first pair's correlation on these rows: a `scoring` for scikit-learn's searches."""
+    if isinstance(estimator, Pipeline):
+        X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
+    first, second = estimator.transform_set(X, 0), estimator.transform_set(y, 1)
+    return float(np.corrcoef(first[:, 0], second[:, 0])[0, 1])

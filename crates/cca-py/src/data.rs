@@ -1,0 +1,152 @@
+//! NumPy arrays as borrowed sets, and matrices as NumPy arrays.
+
+use crate::value_error;
+use cca_core::faer::MatRef;
+use cca_core::{Block, Category, Element, Schema, Sets, View};
+use numpy::ndarray::{Array2, ShapeBuilder};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pub enum Array<'py> {
+    F64(PyReadonlyArray2<'py, f64>),
+    F32(PyReadonlyArray2<'py, f32>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Array<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        object.extract().map(Self::F64).or_else(|_| object.extract().map(Self::F32))
+    }
+}
+
+fn borrowed<'a, T: Element + numpy::Element>(array: &'a PyReadonlyArray2<T>) -> View<'a> {
+    let array = array.as_array();
+    let ((rows, columns), strides) = (array.dim(), array.strides());
+    // SAFETY: these are the pointer, shape and strides of a valid view that lives for 'a.
+    #[allow(unsafe_code)]
+    unsafe { MatRef::from_raw_parts(array.as_ptr(), rows, columns, strides[0], strides[1]) }.into()
+}
+
+impl Array<'_> {
+    pub fn view(&self) -> View<'_> {
+        match self {
+            Self::F64(array) => borrowed(array),
+            Self::F32(array) => borrowed(array),
+        }
+    }
+}
+
+/// A label column, its levels, and where its indicators begin.
+pub type CategoryTuple = (String, Vec<String>, usize);
+
+/// The values, then the variables' names, categories and precisions where they are known.
+#[derive(FromPyObject)]
+pub struct Columns<'py>(Array<'py>, Option<(Vec<String>, Vec<CategoryTuple>, Vec<bool>)>);
+
+impl Columns<'_> {
+    fn block(&self, numbered: Block) -> Block {
+        let Some((variables, categories, single)) = self.1.clone() else { return numbered };
+        let categories = categories
+            .into_iter()
+            .map(|(column, levels, first)| Category { column, levels, first })
+            .collect();
+        Block::new(numbered.name(), variables)
+            .with_categories(categories)
+            .with_single_precision(single)
+    }
+}
+
+/// Each row's index into the distinct labels, and those as text, so that all partitions agree.
+#[derive(FromPyObject)]
+pub struct Labels<'py>(PyReadonlyArray1<'py, i64>, Vec<String>);
+
+impl Labels<'_> {
+    /// `None` for a negative index, which marks a missing label.
+    pub fn texts(&self) -> Vec<Option<&str>> {
+        self.0
+            .as_array()
+            .iter()
+            .map(|&code| self.1.get(code as usize).map(String::as_str))
+            .collect()
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        let keys: Vec<u64> = self.1.iter().map(cca_core::label_key).collect();
+        self.0
+            .as_array()
+            .iter()
+            .map(|&code| keys.get(code as usize).copied().unwrap_or(0))
+            .collect()
+    }
+}
+
+/// The sets, covariates, weights, groups and classes.
+#[derive(FromPyObject)]
+pub struct Data<'py>(
+    Vec<Columns<'py>>,
+    Option<Columns<'py>>,
+    Option<PyReadonlyArray1<'py, f64>>,
+    Option<Labels<'py>>,
+    Option<Labels<'py>>,
+);
+
+impl Data<'_> {
+    pub fn sets(&self) -> PyResult<Sets<'_>> {
+        let Self(sets, covariates, weights, groups, classes) = self;
+        let build = || {
+            let views: Vec<View> =
+                sets.iter().chain(covariates).map(|columns| columns.0.view()).collect();
+            let numbered = Schema::numbered(
+                &views[..sets.len()].iter().map(|view| view.shape().1).collect::<Vec<_>>(),
+            )?;
+            let blocks = sets
+                .iter()
+                .zip(numbered.sets())
+                .map(|(columns, block)| columns.block(block.clone()))
+                .collect();
+            let covariates = covariates.as_ref().map(|columns| {
+                columns.block(Block::numbered("covariate", columns.0.view().shape().1))
+            });
+            let schema = Schema::new(blocks, covariates)?;
+            let views = views[..schema.blocks().len()].to_vec();
+            let mut sets = Sets::with_schema(schema, views)?;
+            if let Some(weights) = weights {
+                sets = sets.weights(weights.as_array().to_vec())?;
+            }
+            if let Some(groups) = groups {
+                sets = sets.groups(groups.keys())?;
+            }
+            classes.iter().try_fold(sets, |sets, classes| sets.classes(classes.keys()))
+        };
+        build().map_err(value_error)
+    }
+}
+
+/// About how many multiplications one summary of the sets takes.
+pub fn work_of(sets: &Sets) -> usize {
+    let width = sets.schema().width();
+    (sets.rows() + 30 * width).saturating_mul((width + 4) * (width.min(sets.rows()) + 4))
+}
+
+pub type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+
+/// Takes over values that run column by column.
+pub fn matrix_from<'py>(
+    py: Python<'py>,
+    shape: (usize, usize),
+    values: Vec<f64>,
+) -> PyResult<Matrix<'py>> {
+    Ok(Array2::from_shape_vec(shape.f(), values)
+        .map_err(|error| PyValueError::new_err(error.to_string()))?
+        .into_pyarray(py))
+}
+
+pub fn matrix<'py>(py: Python<'py>, values: MatRef<f64>) -> PyResult<Matrix<'py>> {
+    matrix_from(
+        py,
+        values.shape(),
+        values.col_iter().flat_map(|column| column.iter().copied()).collect(),
+    )
+}

@@ -1,0 +1,135 @@
+//! The fitted model.
+
+use crate::data::{Array, CategoryTuple, Data, Matrix, matrix, matrix_from, work_of};
+use crate::report::Report;
+use crate::settings::Parameters;
+use crate::{value_error, work};
+use cca_core::faer::MatMut;
+use cca_core::{Estimator, NewRows, Note};
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "cca_rs._native")]
+pub struct Model(pub cca_core::Model);
+
+pub fn note_tuple(note: &Note) -> (&'static str, &str) {
+    (note.kind.name(), &note.message)
+}
+
+#[pyfunction]
+pub fn fit(py: Python, parameters: Parameters, data: Data) -> PyResult<Model> {
+    let sets = data.sets()?;
+    let fit = |monitor| {
+        Estimator::fit(&*parameters.estimator(sets.schema().sets().len(), monitor)?, &sets)
+    };
+    work::run(py, parameters.work(work_of(&sets)), fit).map(Model)
+}
+
+/// A block's name, its width, its variables' names if it has any, and its categories.
+type BlockTuple<'a> = (&'a str, usize, Option<Vec<String>>, Vec<CategoryTuple>);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
+        cca_core::Model::from_bytes(bytes).map(Self).map_err(value_error)
+    }
+
+    fn to_bytes(&self) -> PyResult<Vec<u8>> {
+        self.0.to_bytes().map_err(value_error)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((self.to_bytes()?,))
+    }
+
+    fn method(&self) -> &str {
+        self.0.method()
+    }
+
+    fn set_count(&self) -> usize {
+        self.0.schema().sets().len()
+    }
+
+    fn correlations(&self) -> &[f64] {
+        self.0.correlations()
+    }
+
+    fn criterion(&self) -> &[f64] {
+        self.0.criterion()
+    }
+
+    fn parameters(&self) -> Vec<(String, Vec<f64>)> {
+        self.0.parameters().into()
+    }
+
+    fn notes(&self) -> Vec<(&'static str, &str)> {
+        self.0.notes().iter().map(note_tuple).collect()
+    }
+
+    /// A set, or past the last set the covariates.
+    fn block(&self, index: usize) -> Option<BlockTuple<'_>> {
+        let block = self.0.schema().blocks().get(index)?;
+        let names = block
+            .is_named()
+            .then(|| (0..block.width()).map(|j| block.variable(j).into()).collect());
+        let categories = block
+            .categories()
+            .iter()
+            .map(|category| (category.column.clone(), category.levels.clone(), category.first));
+        Some((block.name(), block.width(), names, categories.collect()))
+    }
+
+    /// One matrix for each set; none for the weights of a kernel model.
+    fn matrices<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Vec<Matrix<'py>>> {
+        let of_set = |set: cca_core::SetFit| match name {
+            "weights" => set.weights().cloned(),
+            "standardized_weights" => set.standardized_weights(),
+            "loadings" => Some(set.loadings().to_owned()),
+            "cross_loadings" => Some(set.cross_loadings()),
+            _ => None,
+        };
+        self.0
+            .sets()
+            .into_iter()
+            .filter_map(of_set)
+            .map(|values| matrix(py, values.as_ref()))
+            .collect()
+    }
+
+    /// The scores of a set's rows or, given a target, their prediction of that set.
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        set: usize,
+        values: Array,
+        covariates: Option<Array>,
+        target: Option<usize>,
+    ) -> PyResult<Matrix<'py>> {
+        let new = NewRows {
+            set,
+            values: values.view(),
+            covariates: covariates.as_ref().map(Array::view),
+        };
+        let ((rows, width), sets) = (new.values.shape(), self.0.schema().sets());
+        let columns = target
+            .and_then(|target| sets.get(target))
+            .map_or(self.0.components(), |block| block.width());
+        let cost =
+            if self.0.x().weights().is_some() { (width + 8) * (columns + 8) } else { 1 << 16 };
+        let filled = work::run(py, rows.saturating_mul(cost), |monitor| {
+            let mut filled = cca_core::linalg::untouched_zeros(rows * columns);
+            self.0.apply_into(
+                new,
+                target,
+                MatMut::from_column_major_slice_mut(&mut filled, rows, columns),
+                &monitor,
+            )?;
+            Ok(filled)
+        })?;
+        matrix_from(py, (rows, columns), filled)
+    }
+
+    fn report(&self) -> Report {
+        Report::new(self.0.clone().into(), None)
+    }
+}

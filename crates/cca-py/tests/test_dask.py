@@ -1,0 +1,79 @@
+import os
+import time
+from pathlib import Path
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import cca_rs
+import cca_rs.dask
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, processes=True, **settings) as cluster, Client(cluster):
+        yield cluster
+
+
+def assert_same(found, expected):
+    np.testing.assert_allclose(found.correlations_, expected.correlations_, atol=1e-10, rtol=0)
+    np.testing.assert_allclose(found.loadings_[1], expected.loadings_[1], atol=1e-10, rtol=0)
+
+
+def test_arrays_with_empty_single_and_unlike_chunks(related):
+    x, y = related(6000, 5, 4)
+    x[:, 0] += 1e9
+    lazy = da.from_array(x, ((0, 1, 2999, 0, 3000), (2, 3))), da.from_array(y, (700, -1))
+    for estimator in cca_rs.CCA, cca_rs.PLS, lambda: cca_rs.RidgeCCA(ridge="cv"):
+        assert_same(cca_rs.dask.fit(estimator(), *lazy), estimator().fit(x, y))
+    assert_same(cca_rs.dask.fit(cca_rs.MultisetCCA(), lazy), cca_rs.MultisetCCA().fit([x, y]))
+    found = cca_rs.dask.analyse(cca_rs.CCA(), *lazy, split_half=5)
+    expected = cca_rs.analyse(cca_rs.CCA(), x, y, split_half=5)
+    for name in "held_out_correlations", "weight_similarity":
+        np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-10)
+    scores = cca_rs.dask.transform(found.estimator, lazy[1], 1)
+    np.testing.assert_allclose(scores.compute(), found.estimator.transform(x, y)[1], atol=1e-12)
+
+
+def test_frames_with_covariates_weights_and_classes(penguins):
+    frame, x, y = penguins
+    lazy, other = dd.from_pandas(frame, npartitions=7), dd.from_pandas(y, npartitions=3)
+
+    def rows(table):
+        return {"covariates": table.island, "sample_weight": table.year - 2007, "classes": table.species}
+
+    found = cca_rs.dask.fit(cca_rs.WithinClassCCA(), lazy[list(x)], other, **rows(lazy))
+    assert_same(found, cca_rs.WithinClassCCA().fit(x, y, **rows(frame)))
+    scores = cca_rs.dask.transform(found, lazy, covariates=lazy).compute()
+    assert list(scores) == ["x_1", "x_2"] and scores.index.equals(frame.index)
+    np.testing.assert_allclose(scores, found.transform(x, covariates=frame))
+
+
+def test_rows_are_never_mispaired(related):
+    x, y = (dd.from_pandas(pd.DataFrame(each), npartitions=4) for each in related(100, 2, 2))
+    for other in y.sample(frac=1.0), y.clear_divisions().repartition(npartitions=2), y[y[0] > 0]:
+        with pytest.raises(ValueError, match="partitions"):
+            cca_rs.dask.fit(cca_rs.CCA(), x, other)
+    with pytest.raises(ValueError, match="needs the rows"):
+        cca_rs.dask.fit(cca_rs.KernelCCA(), x, y)
+
+
+def test_a_worker_dies_midway(related, tmp_path):
+    x, y = related(8000, 5, 4)
+
+    def load(block, block_id=None):
+        time.sleep(0.02)
+        if block_id[0] == 20 and not Path(tmp_path, "died").exists():
+            Path(tmp_path, "died").touch()
+            os.kill(os.getpid(), 9)
+        return block
+
+    lazy = da.from_array(x, (200, -1)).map_blocks(load, meta=x[:0])
+    found = cca_rs.dask.fit(cca_rs.CCA(), lazy, da.from_array(y, (200, -1)))
+    assert (tmp_path / "died").exists()
+    assert_same(found, cca_rs.CCA().fit(x, y))
