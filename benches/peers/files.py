@@ -74,7 +74,8 @@ def beside_peer(cca: list[Any], job: str, path: Path, target: int) -> None:
     row(
         job,
         ours,
-        f"Polars + statsmodels: {peer.seconds:.2f} s, {peer.mebibytes:.0f} MiB; {ratio:.1f}× ({target}×{missed})",
+        f"Polars + statsmodels: {peer.seconds:.2f} s, {peer.mebibytes:.0f} MiB; "
+        f"{ratio:.1f}× ({target}×{missed})",
     )
 
 

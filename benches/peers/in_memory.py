@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import cca_rs
 import numpy as np
 from cca_zoo import linear, model_selection, nonparametric
 from cca_zoo.sparse import PMDCCA
@@ -20,6 +19,8 @@ from scipy import linalg
 from sklearn.cross_decomposition import PLSSVD
 from sklearn.impute import SimpleImputer
 from statsmodels.multivariate.cancorr import CanCorr
+
+import cca_rs
 
 Array = NDArray[Any]
 Peers = dict[str, Callable[[], Iterable[float]]]

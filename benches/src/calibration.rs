@@ -151,11 +151,13 @@ impl Study {
             }
             // A classical correlation's interval comes from the jackknife, whatever the number of draws.
             Measure::Covers(r) => {
-                analyse(Validation::none().bootstrap(2))?.bootstrap.map(|result| {
-                    f64::from(
-                        (result.correlations[0].low..=result.correlations[0].high).contains(&r),
-                    )
-                })
+                analyse(Validation::none().bootstrap(if self.data_sets < FULL { 399 } else { 2 }))?
+                    .bootstrap
+                    .map(|result| {
+                        f64::from(
+                            (result.correlations[0].low..=result.correlations[0].high).contains(&r),
+                        )
+                    })
             }
             Measure::HeldOut => analyse(Validation::new().repeats(1))?
                 .cross_validation
@@ -273,8 +275,23 @@ pub fn studies() -> Vec<Study> {
         ("classical, r = 0.6, 100 rows: 95% interval covers it", OnePair(0.6), 100, Covers(0.6)),
         ("classical, r = 0.6, 300 rows: 95% interval covers it", OnePair(0.6), 300, Covers(0.6)),
     ];
+    let intervals: [(&str, Make); 2] = [
+        ("ridge", || Box::new(RidgeCca::new().components(1))),
+        ("sparse", || Box::new(SparseCca::new().sparsity(0.5).components(1))),
+    ];
+    let intervals = intervals.map(|(name, make)| {
+        study(
+            format!("{name}, r = 0.6, 100 rows: 95% interval covers it"),
+            make,
+            OnePair(0.6),
+            100,
+            Covers(0.6),
+            COSTLY,
+        )
+    });
     each.chain(special.map(|(name, world, rows, measure)| {
         study(name.into(), classical, world, rows, measure, FULL)
     }))
+    .chain(intervals)
     .collect()
 }

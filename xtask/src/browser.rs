@@ -1,6 +1,6 @@
 //! Loads a page made from hostile names in headless Chromium, served on the loopback address.
 
-use crate::shell::{cargo, command, read, run, target};
+use crate::shell::{command, debug_command, read};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -33,10 +33,8 @@ fn hostile_table() -> String {
 fn page(folder: &Path) -> Result<String> {
     let table = folder.join("<i>hostile.csv");
     std::fs::write(&table, hostile_table())?;
-    // The same features as the tests, so that nothing is built twice.
-    run(&mut cargo("build --workspace --exclude cca-py --tests --bins"))?;
     let options = "--format html --ridge cv --split-half 10 --permutations 99 --bootstrap 99 --color-by <b>label --set <u>x=<script>*,<img*,</text>*,a|b* --set y=身高*,WWW*,&amp*,plain";
-    read(command(target().join("debug/cca"), &format!("fit {options}")).arg(table))
+    read(command(debug_command()?, &format!("fit {options}")).arg(table))
 }
 
 pub fn check() -> Result<()> {

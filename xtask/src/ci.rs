@@ -26,9 +26,10 @@ fn layering() -> Result<()> {
 
 pub fn python() -> Result<()> {
     let python = environment_with_package("test-env", "crates/cca-py/tests/requirements.txt")?;
-    ["ruff format --check .", "ruff check .", "mypy", "pytest -q crates/cca-py/tests"]
+    let cca = crate::shell::debug_command()?;
+    ["ruff format --check .", "ruff check .", "mypy", "pytest -q -rs crates/cca-py/tests"]
         .into_iter()
-        .try_for_each(|tool| run(&mut command(&python, &format!("-m {tool}"))))
+        .try_for_each(|tool| run(command(&python, &format!("-m {tool}")).env("CCA_COMMAND", &cca).env("SCIPY_ARRAY_API", "1")))
 }
 
 pub fn all() -> Result<()> {

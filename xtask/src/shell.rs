@@ -71,3 +71,9 @@ pub fn environment_with_package(name: &str, requirements: &str) -> Result<PathBu
     run(command(&python, "-m pip install --quiet ./crates/cca-py --requirement").arg(requirements))?;
     Ok(python)
 }
+
+/// Builds the command with the same features as the tests, so that nothing is built twice.
+pub fn debug_command() -> Result<PathBuf> {
+    run(&mut cargo("test --quiet --workspace --no-run"))?;
+    Ok(target().join("debug/cca"))
+}

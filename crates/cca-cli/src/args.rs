@@ -249,7 +249,7 @@ pub struct Outputs {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// Join the files by this column [default: pair their rows by position]
+    /// Join the files by this column, or by one for each file [default: pair their rows by position]
     #[arg(long, value_name = "COL")]
     pub id: Option<String>,
     /// Variables are in rows, named by the first column: in every file, or in this one
@@ -264,9 +264,9 @@ pub struct Reading {
     /// The decimal mark [default: detected]
     #[arg(long, value_name = "MARK", ignore_case = true, value_parser = words([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
     pub decimal: Option<DecimalMark>,
-    /// A workbook's sheet, by name or number [default: the first with cells]
+    /// A workbook's sheet, by name or number; repeat to give one for each FILE [default: the first with cells]
     #[arg(long)]
-    pub sheet: Option<String>,
+    pub sheet: Vec<String>,
     /// Another spelling of a missing value; may be repeated
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     pub na: Vec<String>,
@@ -296,7 +296,7 @@ impl Reading {
             separator: self.separator,
             decimal: self.decimal,
             header: (self.header || self.no_header).then_some(self.header),
-            sheet: self.sheet.clone(),
+            sheets: self.sheet.clone(),
             missing: self.na.clone(),
             transposed: transposed.into(),
         })

@@ -52,14 +52,16 @@ fn data_hint(error: &DataError) -> Option<&'static str> {
             "--na TOKEN declares a missing value; --categorical COLUMN makes indicators of labels"
         }
         DataError::TextColumn { .. } => {
-            "--categorical COLUMN makes indicators of labels; --id COLUMN names an id"
+            "--categorical COLUMN makes indicators of labels; --id, --groups and --color-by give it another role"
         }
         DataError::TooFewSets { .. } => "choose columns with --x COLUMNS --y COLUMNS",
         DataError::MissingValue { .. } => "use --drop-na used, or --impute mean",
         DataError::MostRowsLost { .. } => {
             "add --impute mean to fill the gaps, or --drop-na used to drop the rows"
         }
-        DataError::UnequalFiles { .. } | DataError::Misaligned { .. } => "add --id COLUMN",
+        DataError::UnequalFiles { .. } | DataError::Misaligned { .. } => {
+            "add --id COLUMN, or --id FIRST,SECOND where the files call it differently"
+        }
         _ => return None,
     })
 }

@@ -1,5 +1,6 @@
 //! Chosen columns, to be read in batches or whole.
 
+use crate::identifiers::level;
 use crate::pairing::Pairing;
 use crate::plan::{Plan, Term};
 use crate::prepare::{Preparer, Tally};
@@ -57,8 +58,8 @@ fn learn_levels(source: &Source, plan: &mut Plan) -> Result<()> {
             found.iter_mut().zip(&data.without_dropped().labels).zip(&columns)
         {
             for label in labels.iter().flatten().filter(|label| !source.is_missing(label)) {
-                if !levels.contains(&**label) {
-                    levels.insert(label.to_string());
+                if !levels.contains(level(label)) {
+                    levels.insert(level(label).into());
                 }
             }
             limits::LEVELS.check(

@@ -49,7 +49,7 @@ pub enum DataError {
     AmbiguousHeader { place: Place },
 
     #[error(
-        "{place}: found {found} fields where the table has {expected}; mend that line, or quote text that holds the separator"
+        "{place}: the table has {expected} fields but this line has {found}; mend or remove it, or quote text that holds the separator"
     )]
     Ragged { place: Place, found: usize, expected: usize },
 
@@ -62,7 +62,7 @@ pub enum DataError {
     RepeatedHeader { file: String, column: String },
 
     #[error(
-        "{place}, column {column:?}: {value:?} is not a finite number; correct it, or declare it a missing value"
+        "{place}, column {column:?}: {value:?} is not a finite number; correct it, remove the row, or declare it a missing value"
     )]
     NotANumber { place: Place, column: String, value: String },
 

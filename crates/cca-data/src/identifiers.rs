@@ -3,16 +3,22 @@
 use crate::columns::loose;
 use crate::read::{Kind, Request};
 use crate::source::ColumnId;
-use crate::{DataError, Result, Source};
+use crate::{DataError, Label, Result, Source};
 use cca_core::label_key;
 use std::collections::{BTreeMap, HashSet};
 
 /// Rows enough to tell an id from a measurement.
 const TELLING_ROWS: usize = 1000;
 
-/// A label's identity, in which `7` and `7.0` agree.
+const BLANK: u64 = 0;
+
+/// A label without the `.0` that pandas adds to whole numbers in a column with gaps.
+pub(crate) fn level(label: &str) -> &str {
+    label.strip_suffix(".0").filter(|whole| whole.parse::<i128>().is_ok()).unwrap_or(label)
+}
+
 pub(crate) fn identity(label: &str) -> u64 {
-    label_key(label.strip_suffix(".0").unwrap_or(label))
+    label_key(level(label))
 }
 
 fn has_id_name(name: &str) -> bool {
@@ -49,8 +55,12 @@ fn is_written_index(name: &str) -> bool {
 }
 
 impl Source {
-    /// For each column, its first `rows` or more values, if they are all distinct and are text or whole numbers.
-    fn distinct(&self, columns: &[ColumnId], rows: usize) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
+    /// For each column, its first `rows` or more values, if they are text or whole numbers that could be ids.
+    fn identities(
+        &self,
+        columns: &[ColumnId],
+        rows: usize,
+    ) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
         let mut found = BTreeMap::new();
         for file in 0..self.files.len() {
             let own: Vec<ColumnId> =
@@ -67,14 +77,13 @@ impl Source {
                 let batch = batch?;
                 for ((values, labels), column) in values.iter_mut().zip(&batch.labels).zip(&own) {
                     let numeric = matches!(self.info(*column).kind, Kind::Number { .. });
-                    let whole = |label: &&str| {
-                        !numeric
-                            || label.strip_suffix(".0").unwrap_or(label).parse::<i128>().is_ok()
+                    let whole = |label: &&str| !numeric || level(label).parse::<i128>().is_ok();
+                    let key = |label: &Label| {
+                        label
+                            .as_deref()
+                            .map_or(Some(BLANK), |label| Some(label).filter(whole).map(identity))
                     };
-                    let more: Option<Vec<u64>> = labels
-                        .iter()
-                        .map(|label| label.as_deref().filter(whole).map(identity))
-                        .collect();
+                    let more: Option<Vec<u64>> = labels.iter().map(key).collect();
                     *values = values.take().zip(more).map(|(mut values, more)| {
                         values.extend(more);
                         values
@@ -85,20 +94,25 @@ impl Source {
                     break;
                 }
             }
-            let all_distinct =
-                |values: &Vec<u64>| values.iter().collect::<HashSet<_>>().len() == values.len();
-            found.extend(
-                own.into_iter()
-                    .zip(values)
-                    .filter_map(|(column, values)| Some((column, values.filter(all_distinct)?))),
-            );
+            let ids =
+                own.into_iter().zip(values).filter_map(|(column, values)| Some((column, values?)));
+            found.extend(ids.filter(|(column, values)| self.could_identify(*column, values)));
         }
         Ok(found)
     }
 
+    /// Whole numbers must all differ. Text may have a few gaps or repeats, and a column that is
+    /// named like an id many, as where a subject has several visits.
+    fn could_identify(&self, column: ColumnId, values: &[u64]) -> bool {
+        let distinct = values.iter().filter(|value| **value != BLANK).collect::<HashSet<_>>().len();
+        distinct == values.len()
+            || self.is_text(column) && 10 * distinct >= 9 * values.len()
+            || distinct >= 3 && has_id_name(&self.info(column).name)
+    }
+
     /// Most measurements give themselves away in the first batch, which is cheap to read.
     fn id_like(&self, columns: &[ColumnId]) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
-        self.distinct(&self.distinct(columns, 1)?.into_keys().collect::<Vec<_>>(), TELLING_ROWS)
+        self.identities(&self.identities(columns, 1)?.into_keys().collect::<Vec<_>>(), TELLING_ROWS)
     }
 
     fn is_first(&self, column: ColumnId) -> bool {
@@ -172,10 +186,10 @@ impl Source {
         let (agreeing, differing): (Vec<_>, Vec<_>) = pairs
             .into_iter()
             .partition(|[a, b]| heads[a].iter().zip(&heads[b]).all(|(a, b)| a == b));
-        let whole = self.distinct(&members(&differing), usize::MAX)?;
+        let whole = self.identities(&members(&differing), usize::MAX)?;
         for [a, b] in differing {
             let (Some(first), Some(second)) = (whole.get(&a), whole.get(&b)) else { continue };
-            let known: HashSet<&u64> = first.iter().collect();
+            let known: HashSet<&u64> = first.iter().filter(|value| **value != BLANK).collect();
             let shared = second.iter().filter(|value| known.contains(value)).count();
             // Whole-number measurements share some values by chance; so do ids with a plain row count.
             let same_name = loose(&self.info(a).name) == loose(&self.info(b).name);

@@ -110,6 +110,23 @@ fn from_typed(reader: &dyn Reader) -> Result<Printed> {
 
 fn square((header, mut rows): Printed, name: &str) -> Result<(Vec<String>, Mat<f64>)> {
     let size = header.len();
+    // Journals number the columns, and name the variables only in the rows.
+    let numbered = header
+        .iter()
+        .zip(1..)
+        .all(|(name, number): (_, usize)| name.trim_end_matches('.') == number.to_string());
+    let unnumbered = |((label, _), number): (&(Option<String>, _), usize)| {
+        label
+            .as_deref()
+            .map(|label| label.strip_prefix(&format!("{number}. ")).unwrap_or(label).to_owned())
+    };
+    let header: Vec<String> = rows
+        .iter()
+        .zip(1..)
+        .map(unnumbered)
+        .collect::<Option<_>>()
+        .filter(|_| numbered)
+        .unwrap_or(header);
     if rows.len() != size
         || rows.iter().any(|(_, values)| values.iter().skip(size).any(|value| !value.is_nan()))
     {

@@ -14,7 +14,8 @@ pub enum DecimalMark {
 /// How to read files. What is `None` is learned from the file, or refused where that is ambiguous.
 #[derive(Debug, Clone, Default)]
 pub struct ReadOptions {
-    /// The column by which files are joined, compared as text. Without it they pair by position.
+    /// The column by which files are joined, compared as text; or one for each file, separated by
+    /// commas. Without it they pair by position.
     pub id: Option<String>,
     /// A label such as `gbk` or `latin1`. Without it, text is UTF-8 or has a byte-order mark.
     pub encoding: Option<String>,
@@ -24,8 +25,9 @@ pub struct ReadOptions {
     pub decimal: Option<DecimalMark>,
     /// Whether there is a header. Without one, columns are called `v1`, `v2`…
     pub header: Option<bool>,
-    /// A workbook's sheet, by name or by number from 1; by default the first visible one with cells.
-    pub sheet: Option<String>,
+    /// A workbook's sheet, by name or by number from 1: one, or one for each file. By default it is
+    /// the first visible one with cells.
+    pub sheets: Vec<String>,
     /// More spellings of a missing value.
     pub missing: Vec<String>,
     /// The files that have variables in rows, named by their first column.

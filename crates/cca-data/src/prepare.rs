@@ -1,7 +1,7 @@
 //! From the files' rows to numeric sets: indicators, missing cells, and the count of both.
 
 use crate::error::excerpt;
-use crate::identifiers::identity;
+use crate::identifiers::{identity, level};
 use crate::pairing::Rows;
 use crate::plan::{Plan, Term};
 use crate::read::Request;
@@ -135,6 +135,11 @@ impl<'a> Preparer<'a> {
         for (index, labels) in rows.labels[..self.needed_labels].iter_mut().enumerate() {
             for (row, label) in labels.iter_mut().enumerate() {
                 label.take_if(|label| self.source.is_missing(label));
+                if let Some(label) = label
+                    && label.ends_with(".0")
+                {
+                    *label = level(label).into();
+                }
                 if label.is_none() {
                     lacks(row, width + index, index < self.categorical_terms)?;
                 }

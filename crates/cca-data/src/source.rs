@@ -56,17 +56,27 @@ impl Source {
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         options: &ReadOptions,
     ) -> Result<Self> {
-        let open = |path: &Path| {
-            let name = file_name(path);
-            let transposed = options.transposed.iter().any(|other| other == path);
-            Ok(File {
-                reader: Opened::new(path, &name, options)?.reader(&name, transposed)?,
-                stem: stem(path),
-                name,
-            })
+        let paths: Vec<_> = paths.into_iter().collect();
+        let sheets = &options.sheets;
+        if sheets.len() > 1 && sheets.len() != paths.len() {
+            return Err(DataError::Selection(format!(
+                "{} sheets were named for {} files; name the workbook once for each sheet",
+                sheets.len(),
+                paths.len()
+            )));
+        }
+        let open = |(index, path): (usize, &Path)| {
+            let (name, sheet) = (file_name(path), sheets.get(index).filter(|_| sheets.len() > 1));
+            let options = ReadOptions {
+                sheets: sheet.map_or(sheets.clone(), |sheet| vec![sheet.clone()]),
+                ..options.clone()
+            };
+            let reader = Opened::new(path, &name, &options)?
+                .reader(&name, options.transposed.iter().any(|other| other == path))?;
+            Ok(File { reader, stem: sheet.cloned().unwrap_or_else(|| stem(path)), name })
         };
         Self::new(
-            paths.into_iter().map(|path| open(path.as_ref())).collect::<Result<_>>()?,
+            paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?,
             options,
         )
     }
@@ -107,8 +117,11 @@ impl Source {
         }
         let mut source = Self { files, ids: Vec::new(), missing: options.missing.clone() };
         if let Some(id) = &options.id {
+            let names: Vec<&str> = id.split(',').collect();
+            let name =
+                |file: usize| if names.len() == source.files.len() { names[file] } else { id };
             source.ids = (0..source.files.len())
-                .map(|file| source.id_column(file, id))
+                .map(|file| source.id_column(file, name(file)))
                 .collect::<Result<_>>()?;
         }
         Ok(source)

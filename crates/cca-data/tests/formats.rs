@@ -60,7 +60,7 @@ fn a_sheet_is_chosen_by_name_or_number() {
     let on = |sheet: &str| {
         load(
             &file("table.xlsx"),
-            &ReadOptions { sheet: Some(sheet.into()), ..ReadOptions::default() },
+            &ReadOptions { sheets: vec![sheet.into()], ..ReadOptions::default() },
             &Selection::pair("a", "b"),
         )
     };

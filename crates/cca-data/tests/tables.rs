@@ -92,7 +92,7 @@ fn rows_are_dropped_jointly_for_null_and_nan() {
 
 #[test]
 fn labels_become_indicators_of_the_rows_that_are_kept() {
-    let table = "a,b,dose,site\n1,2,10,n\n2,1,5,s\n4,3,20,e\n,3,99,w\n5,7,5,n\n";
+    let table = "a,b,dose,site\n1,2,10,n\n2,1,5.0,s\n4,3,20,e\n,3,99,w\n5,7,5,n\n";
     let selection = Selection {
         covariates: Some("site".into()),
         categorical: vec!["dose=10".into()],
@@ -173,6 +173,33 @@ fn files_pair_by_position_only_where_nothing_speaks_against_it() {
 }
 
 #[test]
+fn ids_with_gaps_or_repeats_still_show_the_order() {
+    let first = "id,a\n1,1\n1,2\n2,4\n3,3\n4,9\n";
+    let pair = |second: &str| load(&[first, second], None, &Selection::default());
+    assert_eq!(variables(&pair("id,c\n1,5\n1,1\n2,2\n3,7\n4,3\n").unwrap().0), "a | c");
+    assert!(matches!(pair("id,c\n4,5\n1,1\n,2\n3,7\n2,3\n"), Err(DataError::Misaligned { .. })));
+    assert_eq!(
+        load(
+            &["mouse,a\np,5\nq,1\n", "animal,b\nq,7\np,2\n"],
+            Some("mouse,animal"),
+            &Selection::default()
+        )
+        .unwrap()
+        .0
+        .rows(),
+        2
+    );
+}
+
+#[test]
+fn one_column_of_decimal_commas_is_not_split() {
+    let (data, _) =
+        load(&["a\n1,5\n2,5\n3,5\n4,5\n", "b\n0,2\n0,1\n0,4\n0,3\n"], None, &Selection::default())
+            .unwrap();
+    assert!((correlation(&data) - 0.6).abs() < 1e-14);
+}
+
+#[test]
 fn files_join_by_ids_as_text() {
     let first = "id,a\n7,1\n007,2\nNA,3\nz,4\nlone,9\n";
     let join = |second: &str| load(&[first, second], Some("id"), &Selection::default());
@@ -215,6 +242,7 @@ fn a_matrix_is_read_however_it_is_printed() {
         "a,b,c\n1,0.5,0.3\n0.5,1,0.2\n0.3,0.2,1\n",
         ",a,b,c\na,1,,\nb,0.5,1,\nc,0.3,0.2,1\n",
         "Table 2\nvariable;a;b;c\nc;0,3;0,2;1\na;1\nb;0,5;1\n",
+        "Variable,1,2,3\n1. a,1\n2. b,.5,1\n3. c,.3,.2,1\n",
         "a b c\na 1 .5 .3\nb 1 .2\nc 1\n",
         "\ta\tb\tc\na\t—\nb\t.5\t—\nc\t.3\t.2\t—\n",
     ];

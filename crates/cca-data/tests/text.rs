@@ -159,7 +159,7 @@ fn what_lies_beyond_the_first_chunk_counts_too() {
 #[test]
 fn faults_are_named_with_their_place() {
     let long = format!("{CLEAN}4,5,west\n6,7,mid\n");
-    let faults: [Vec<u8>; 13] = [
+    let faults: [Vec<u8>; 14] = [
         long.replace("0.119,", "0,119,").into(),
         long.replace(",east", "").into(),
         long.replace("0.119", "<0.05").into(),
@@ -171,6 +171,7 @@ fn faults_are_named_with_their_place() {
         [long.as_bytes(), b"1,2,caf\xe9\n"].concat(),
         "a;b\n1,151;2\n3,250;4\n".into(),
         "1.5,2\n3,4\n".into(),
+        "a,b\n0.5,1,2\n1.5,3,4\n".into(),
         "a,b\n".into(),
         "".into(),
     ];

@@ -4,6 +4,9 @@ use cca_core::faer::Mat;
 use cca_core::threads::fan_out;
 use cca_core::{Error, Moments, Options, Problem, Result, ScoreSums, Solution, Table};
 
+/// A widening that gains less than this has reached a plateau, and is the last.
+const WORTH_WIDENING: f64 = 0.002;
+
 /// The values to try for one set.
 #[derive(Debug, Clone)]
 pub(crate) struct Axis {
@@ -104,6 +107,7 @@ impl Search<'_> {
         });
         let prepared = usable(prepared)?;
         let mut scores: Vec<(Vec<usize>, f64)> = Vec::new();
+        let mut best_so_far = f64::NEG_INFINITY;
         let (best, correlation) = loop {
             let mut points = self.grid();
             points.retain(|point| scores.iter().all(|(known, _)| known != point));
@@ -119,20 +123,18 @@ impl Search<'_> {
                     .enumerate()
                     .map(|(index, point)| (point, pooled.correlation(index))),
             );
-            // Of points that tie, the earliest stays best, so that a flat grid does not widen.
             let best =
                 scores.iter().fold(
                     &scores[0],
                     |best, point| if point.1 > best.1 + 1e-12 { point } else { best },
                 );
-            if self
+            let gain = best.1 - std::mem::replace(&mut best_so_far, best.1);
+            let widened = self
                 .axes
                 .iter_mut()
                 .zip(&best.0)
-                .filter_map(|(axis, &index)| axis.widen(index).then_some(()))
-                .count()
-                == 0
-            {
+                .fold(false, |any, (axis, &index)| axis.widen(index) | any);
+            if !widened || gain < WORTH_WIDENING {
                 break best.clone();
             }
         };

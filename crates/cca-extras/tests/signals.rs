@@ -63,6 +63,30 @@ fn sparse_cca_selects_the_planted_variables() {
 }
 
 #[test]
+fn one_signal_is_confirmed_once() {
+    let shared = noise(0, 200, 1);
+    let [x, y] =
+        [1, 2].map(|set| mapped(&noise(set, 200, 20), |i, _, value| value + shared[(i, 0)]));
+    let analysis = Validation::new()
+        .run(&SparseCca::new().sparsity(0.4), &Sets::pair(&x, &y).unwrap())
+        .unwrap();
+    assert_eq!(analysis.verdict.confirmed, Some(1));
+}
+
+#[test]
+fn intervals_of_an_overfit_method_reach_down_to_zero() {
+    let (x, y) = (noise(0, 40, 50), noise(1, 40, 20));
+    let analysis = Validation::none()
+        .bootstrap(200)
+        .run(&RidgeCca::new().ridge(0.1), &Sets::pair(&x, &y).unwrap())
+        .unwrap();
+    assert!(
+        analysis.model.correlations()[0] > 0.99
+            && analysis.bootstrap.unwrap().correlations.iter().any(|ends| ends.low < 0.0)
+    );
+}
+
+#[test]
 fn tensor_cca_finds_what_no_pair_of_sets_shows() {
     // Any two of these signs are independent, but the three multiply to 1.
     let signs = mapped(&noise(0, 1500, 2), |_, _, value| value.signum());
@@ -117,6 +141,6 @@ fn errors_name_the_cause_and_the_remedy() {
             .and_then(|estimator| estimator.fit(&sets)),
     ];
     insta::assert_snapshot!(
-        results.map(|result| result.err().expect("a refusal").to_string()).join("\n")
+        results.map(|result| result.expect_err("a refusal").to_string()).join("\n")
     );
 }

@@ -45,7 +45,11 @@ def test_frames_with_covariates_weights_and_classes(penguins):
     lazy, other = dd.from_pandas(frame, npartitions=7), dd.from_pandas(y, npartitions=3)
 
     def rows(table):
-        return {"covariates": table.island, "sample_weight": table.year - 2007, "classes": table.species}
+        return {
+            "covariates": table.island,
+            "sample_weight": table.year - 2007,
+            "classes": table.species,
+        }
 
     found = cca_rs.dask.fit(cca_rs.WithinClassCCA(), lazy[list(x)], other, **rows(lazy))
     assert_same(found, cca_rs.WithinClassCCA().fit(x, y, **rows(frame)))

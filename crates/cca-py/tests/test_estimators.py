@@ -85,7 +85,9 @@ def test_the_checks(penguins):
     assert 0.7 < interval.correlation_low[0] < 0.787 < interval.correlation_high[0] < 0.85
     by_year = cca_rs.cross_validate(cca_rs.MultisetCCA(), [x, y], cv=3, groups=frame.year)
     assert 0.7 < by_year.held_out_correlations[0] < 0.81
-    analysis = cca_rs.analyse(cca_rs.WithinClassCCA(), x, y, classes=frame.species, color_by=frame.sex)
+    analysis = cca_rs.analyse(
+        cca_rs.WithinClassCCA(), x, y, classes=frame.species, color_by=frame.sex
+    )
     assert analysis.confirmed_pairs == 1 and "holds up" in analysis.verdict
     assert "female" in analysis.report().figures["box-1"] and "<svg" not in analysis._repr_html_()
 

@@ -18,11 +18,12 @@ WEIGHTS = {
         "weights are relative, and n stays the number of rows, so they do not repeat rows"
     )
 }
+ROWS = {"check_regressor_multioutput": "11 rows are too few for 10 + 5 variables"}
 
 
 @parametrize_with_checks(
     [cca_rs.CCA(), cca_rs.RidgeCCA(), cca_rs.PLS(), cca_rs.KernelCCA(), cca_rs.SparseCCA()],
-    expected_failed_checks=lambda _: WEIGHTS,
+    expected_failed_checks=lambda each: WEIGHTS | (ROWS if type(each) is cca_rs.CCA else {}),
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -57,5 +58,7 @@ def test_a_pickle_is_exact_and_holds_no_rows(related):
     x, y = related(20_000, 4, 3)
     model = cca_rs.CCA().fit(x, y)
     assert len(pickle.dumps(model)) < 3000
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(x), model.transform(x))
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).transform(x), model.transform(x)
+    )
     assert not hasattr(clone(model), "correlations_")

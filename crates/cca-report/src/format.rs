@@ -16,6 +16,9 @@ fn heading(name: &str) -> String {
         "half_correlation" => "in half",
         "held_out_correlation" => "held out",
         "std_error" => "std. error",
+        "correlation_low" => "95% interval",
+        "loading_low" => "loading 95%",
+        "weight_low" => "std. weight 95%",
         "f" => "F",
         "wilks" => "Wilks",
         _ => return name.replace('_', " "),
@@ -102,7 +105,7 @@ impl Grid {
                 }
                 (Values::Number(cells), ..) => number(name, cells[row]),
             };
-            let heading = if high.is_some() { "95% interval".into() } else { heading(name) };
+            let heading = heading(name);
             GridColumn {
                 heading,
                 cells: rows.iter().map(cell).collect(),

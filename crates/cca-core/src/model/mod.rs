@@ -242,7 +242,7 @@ impl<'a> SetFit<'a> {
         Some(weights)
     }
 
-    fn structure(self, scores_of: usize) -> MatRef<'a, f64> {
+    pub(crate) fn structure(self, scores_of: usize) -> MatRef<'a, f64> {
         let count = self.model.components();
         self.fitted().structure.subcols(scores_of * count, count)
     }

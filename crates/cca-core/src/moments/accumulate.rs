@@ -40,6 +40,15 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
     })
 }
 
+/// Short blocks of narrow rows let the next block's loading overlap this one's product. Long
+/// blocks of wide rows spare passes over the sums.
+fn block_height(width: usize, by_rows: bool) -> usize {
+    match width {
+        0..=32 if by_rows => 48,
+        _ => (width / 2).next_power_of_two().clamp(256, 1024),
+    }
+}
+
 /// The mean of a few rows spread over the data; exactly the value of a constant column.
 fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
     let count = rows.len().min(most);
@@ -129,14 +138,7 @@ impl Pass<'_> {
         let width = self.origin.len();
         let by_rows = self.sets.views[0].is_row_major();
         let parts = self.in_shares(|rows| {
-            // Short blocks of narrow rows let the next block's loading overlap this one's product.
-            let height = match width {
-                ..=32 if by_rows => 48,
-                ..=256 => 256,
-                ..=SHARED_WIDTH => 512,
-                _ => 1024,
-            };
-            let height = height.min(rows.len());
+            let height = block_height(width, by_rows).min(rows.len());
             let mut buffer =
                 if by_rows { zeros(width + 1, height) } else { zeros(height + 8, width + 1) };
             let mut sum = zeros(width + 1, width + 1);

@@ -110,7 +110,19 @@ impl<'a> Problem<'a> {
         let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
         let basis = self.whiten(sets, 0.0)?;
         if basis.size() + 2 > self.freedom {
-            return Err(Error::TooFewRows { rows: self.moments.rows, needed: basis.size() + 3 });
+            let (rows, block) = (self.moments.rows, &self.schema().blocks[sets]);
+            let levels = block.categories.iter().map(|category| {
+                format!(
+                    "; {:?} has {} levels, each an indicator",
+                    category.column,
+                    category.levels.len()
+                )
+            });
+            return Err(Error::Degenerate(format!(
+                "{} covariates leave nothing of {rows} rows to fit{}; use fewer",
+                block.width,
+                levels.collect::<String>()
+            )));
         }
         let weights = basis.all_weights(self);
         let root = self.unit.sqrt();

@@ -8,7 +8,7 @@ use super::resample::{Draws, Running, quantile};
 use crate::estimator::fit_rows;
 use crate::input::Pick;
 use crate::random::{Purpose, generator};
-use crate::{Error, Estimator, Model, Note, Result, Sets, ensure_memory};
+use crate::{Error, Estimator, Model, Note, Result, ScoreSums, Sets, ensure_memory};
 use faer::Mat;
 use rand::RngExt;
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -31,7 +31,8 @@ pub struct Interval<T> {
 pub struct Bootstrap {
     /// The number of draws.
     pub draws: usize,
-    /// Corrected for bias on Fisher's z: by the jackknife for classical CCA, else by the basic bootstrap.
+    /// Corrected for bias on Fisher's z: by the jackknife for classical CCA; else by the basic
+    /// bootstrap, widened down to what the rows left out of the draws support.
     pub correlations: Vec<Interval<f64>>,
     /// Percentiles of the standardized weights; kernel models have none.
     pub standardized_weights: Option<Interval<Mat<f64>>>,
@@ -108,6 +109,17 @@ fn fisher_z(correlation: f64) -> f64 {
     correlation.clamp(-1.0 + 1e-15, 1.0 - 1e-15).atanh()
 }
 
+/// A draw's correlations on the rows that it did not pick.
+fn on_rows_left_out(model: &Model, sets: &Sets, drawn: &Sets) -> Result<Vec<f64>> {
+    let (rows, mut sums): (Vec<usize>, _) =
+        ((0..sets.rows()).filter(|&row| drawn.weight(row) == 0.0).collect(), ScoreSums::default());
+    for block in rows.chunks(1024).filter(|_| rows.len() > 3) {
+        let weights: Vec<f64> = block.iter().map(|&row| sets.weight(row)).collect();
+        sums.add(&ScoreSums::of_scores(&model.scores_of(sets, Pick::List(block))?, &weights));
+    }
+    Ok((0..sums.components()).map(|k| sums.correlation(k)).collect())
+}
+
 impl Validation {
     /// A draw counts each row as often as it was picked. As a weight, a repeated row cannot fall
     /// on both sides of a tuning fold.
@@ -154,6 +166,7 @@ impl Validation {
             full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
         let mut selected =
             model.parameter("sparsity").map(|_| Mat::<f64>::zeros(variables, components));
+        let mut held_out = Running::default();
         let draw = |draw| {
             let drawn = Sets {
                 weights: Some(self.drawn_weights(sets, &units, &strata, draw).into()),
@@ -163,7 +176,12 @@ impl Validation {
             let model =
                 fit_rows(estimator, &drawn, rows.as_deref().map_or(drawn.all(), Pick::List), true)?;
             let profile = Profile::of(&model);
-            Ok((full.matches(&profile), profile, model.correlations))
+            let left_out = if model.spectrum.is_some() {
+                Vec::new()
+            } else {
+                on_rows_left_out(&model, sets, &drawn)?
+            };
+            Ok((full.matches(&profile), profile, model.correlations, left_out))
         };
         let draws = Draws {
             estimator,
@@ -171,7 +189,11 @@ impl Validation {
             count: self.bootstrap,
             cells: 2 * variables * components,
         };
-        draws.run(notes, draw, |_, (matches, profile, drawn)| {
+        draws.run(notes, draw, |_, (matches, profile, drawn, left_out)| {
+            let matched = |found: &Option<(usize, f64)>| {
+                found.and_then(|(j, _)| left_out.get(j)).map_or(f64::NAN, |r| fisher_z(*r))
+            };
+            held_out.push(matches.iter().map(matched));
             for (k, (j, sign)) in
                 matches.into_iter().enumerate().filter_map(|(k, found)| Some((k, found?)))
             {
@@ -194,10 +216,17 @@ impl Validation {
         selected.iter_mut().for_each(|selected| {
             crate::linalg::scale_columns(selected, |k| f64::from(correlations.seen[k]).recip())
         });
-        let drawn = correlations.intervals(components, 1);
+        let (drawn, held_out) =
+            (correlations.intervals(components, 1), held_out.estimates(components));
         let basic = |(k, correlation): (usize, &f64)| {
             let reflected = |end: f64| (2.0 * fisher_z(*correlation) - end).tanh();
-            Interval { low: reflected(drawn.high[(k, 0)]), high: reflected(drawn.low[(k, 0)]) }
+            // Reflection cannot undo the bias of a method that fits any data closely, but the rows
+            // that a draw left out show it. They are a share 1/e of all, which their spread reflects.
+            let floor = (held_out[k].mean - 1.96 * held_out[k].spread * (-0.5_f64).exp()).tanh();
+            Interval {
+                low: reflected(drawn.high[(k, 0)]).min(floor),
+                high: reflected(drawn.low[(k, 0)]),
+            }
         };
         Ok(Some(Bootstrap {
             draws: self.bootstrap,
@@ -241,7 +270,7 @@ impl Validation {
         let t =
             StudentsT::new(0.0, 1.0, parts - 1.0).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
         let interval = |(estimate, correlation): (super::Estimate, &f64)| {
-            let centre = parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean;
+            let centre = (parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean).max(0.0);
             let margin = t * estimate.spread * (parts - 1.0) / parts.sqrt();
             let end = |z: f64| z.tanh().clamp(0.0, 1.0);
             Interval { low: end(centre - margin), high: end(centre + margin) }

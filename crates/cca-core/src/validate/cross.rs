@@ -3,8 +3,10 @@
 use super::partition::{Choice, Partition, others};
 use super::resample::{Draws, Running};
 use super::{Estimate, Validation};
+use crate::linalg::{add_product, product};
 use crate::model::pairs_of;
 use crate::{Error, Model, Note, Result, ScoreSums};
+use faer::Mat;
 use std::collections::BTreeMap;
 
 /// How each component does on rows that its fit has not seen.
@@ -37,20 +39,47 @@ impl Evidence {
     }
 }
 
+/// Removes from each pair what earlier pairs share, given the training correlations between two
+/// sets' scores. Otherwise a method whose pairs overlap could confirm one signal many times.
+fn net_of_earlier(overlap: Option<Mat<f64>>, mut scores: [Mat<f64>; 2]) -> [Mat<f64>; 2] {
+    let Some(mut overlap) = overlap else { return scores };
+    for k in 0..overlap.ncols() {
+        let (own, across, down, mut later) = overlap.get_mut(k.., k..).split_at_mut(1, 1);
+        if own[(0, 0)].abs() > 1e-6 {
+            let factor = -own[(0, 0)].recip();
+            for (scores, shared) in
+                scores.iter_mut().zip([down.as_ref().transpose(), across.as_ref()])
+            {
+                let (this, rest) = scores.get_mut(.., k..).split_at_col_mut(1);
+                add_product(rest, this.as_ref(), shared, factor);
+            }
+            add_product(later.as_mut(), down.as_ref(), across.as_ref(), factor);
+        }
+    }
+    scores
+}
+
 fn hold_out(partition: &Partition, fold: &[bool]) -> Result<(ScoreSums, Evidence)> {
     let model = partition.fit(&others(fold))?;
     let exact = partition.sums_from_buckets(&model, fold)?;
     let groups = partition.dealt.as_ref().and_then(|dealt| dealt.sets.groups.as_deref());
     let (mut sums, mut evidence) = (ScoreSums::default(), Evidence::default());
+    let sets = model.sets();
+    let overlap = |(a, b): (usize, usize)| {
+        let weights = sets[a].standardized_weights().filter(|_| model.spectrum.is_none())?;
+        Some(product(weights.transpose(), sets[a].structure(b)))
+    };
+    let overlaps: Vec<_> = pairs_of(sets.len()).map(overlap).collect();
     let mut by_group = BTreeMap::<u64, Vec<f64>>::new();
     partition.score(&model, fold, |rows, weights, scores| {
         if exact.is_none() {
             sums.add(&ScoreSums::of_scores(scores, weights));
         }
-        let mut products = faer::Mat::<f64>::zeros(rows.len(), model.components());
-        for (a, b) in pairs_of(scores.len()) {
-            faer::zip!(&mut products, &scores[a], &scores[b])
-                .for_each(|faer::unzip!(sum, a, b)| *sum += a * b);
+        let mut products = Mat::<f64>::zeros(rows.len(), model.components());
+        for (at, (a, b)) in pairs_of(scores.len()).enumerate() {
+            let [a, b] =
+                net_of_earlier(overlaps[at].clone(), [scores[a].clone(), scores[b].clone()]);
+            faer::zip!(&mut products, &a, &b).for_each(|faer::unzip!(sum, a, b)| *sum += a * b);
         }
         crate::linalg::scale_rows(&mut products, weights);
         match groups {

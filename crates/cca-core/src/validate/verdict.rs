@@ -37,7 +37,11 @@ impl Analysis {
                 self.notes.push(Note::new(NoteKind::Overfit, message));
                 "The in-sample value is mostly overfit.".into()
             }
-            Some(held_out) if held_out < first - 0.1 => "Part of the in-sample value is overfit, so report the held-out one.".into(),
+            _ if first > 1.0 - 1e-10 && self.model.spectrum.is_some() => "A correlation of 1 usually means that one variable stands in both sets.".into(),
+            Some(held_out) if confirmed == Some(0) && !self.model.grouped && held_out * (self.model.rows as f64).sqrt() > 5.5 && self.p_value(0).is_none_or(|p| p <= LEVEL) => {
+                "A few rows carry that correlation; look for outliers, or a row of totals.".into()
+            }
+            Some(held_out) if held_out < first - (3.0 * (1.0 - first)).clamp(0.02, 0.1) => "Part of the in-sample value is overfit, so report the held-out one.".into(),
             Some(_) => "The in-sample value shows little overfit.".into(),
             None => "In-sample correlations are inflated, most of all with few rows or many variables.".into(),
         });

@@ -45,6 +45,7 @@ fn guarded<T>(
 
 fn info(name: &str, dtype: &DataType) -> ColumnInfo {
     let kind = match dtype {
+        _ if name == "__index_level_0__" => Kind::RowNames,
         DataType::Float32 | DataType::Float16 => Kind::Number { single: true },
         _ if dtype.is_primitive_numeric()
             || dtype.is_bool()

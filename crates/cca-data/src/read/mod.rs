@@ -23,7 +23,7 @@ pub(crate) enum Kind {
     },
     /// With a description for messages.
     Text(String),
-    /// A first column without a name.
+    /// A first column without a name, or pandas' index.
     RowNames,
     /// No name and no values.
     Void,

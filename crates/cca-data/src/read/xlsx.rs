@@ -79,7 +79,7 @@ pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Res
     let file = origin.open().map_err(DataError::io(name))?;
     let mut book = Xlsx::new(BufReader::new(file)).map_err(DataError::corrupt(name, FORMAT))?;
     let all = book.sheet_names();
-    let sheets: Vec<String> = match &options.sheet {
+    let sheets: Vec<String> = match options.sheets.first() {
         Some(wanted) => {
             let numbered = || all.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
             let unknown = || {

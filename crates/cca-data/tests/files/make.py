@@ -39,7 +39,11 @@ np.save(here / "columns.npy", np.asfortranarray(values[:4], np.int16))
 book = openpyxl.Workbook()
 sheet = book.create_sheet("Data")
 sheet["B1"] = "A title"
-for row in [[], ["a", "b", "day"], *zip(a, [*b[:4], "#N/A"], table["day"].to_pylist(), strict=True)]:
+for row in [
+    [],
+    ["a", "b", "day"],
+    *zip(a, [*b[:4], "#N/A"], table["day"].to_pylist(), strict=True),
+]:
     sheet.append([None, *row])
 sheet = book.create_sheet("Faulty")
 for row in ["a", "b"], [1, 2], [2, 3], [3, "#DIV/0!"]:

@@ -39,7 +39,7 @@ def matrix(data: Any, *, vector_is_column: bool = True) -> Array:
     if ready and data.ndim == 2 and data.shape[1]:
         return data
     if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     values = check_array(
         data,
         dtype=[np.float64, np.float32],

@@ -34,10 +34,12 @@ class Moments:
 
     def merge(self, *others: "Moments | Iterable[Moments]") -> Self:
         """The summary of these rows and those of the others."""
-        parts = [
+        parts: list[Moments] = [
             part for each in others for part in ([each] if isinstance(each, Moments) else each)
         ]
-        return self._wrapping(_native.Moments.merge([part._summary for part in [self, *parts]]))
+        return self._wrapping(
+            _native.Moments.merge([self._summary, *(part._summary for part in parts)])
+        )
 
     def __add__(self, other: "Moments") -> Self:
         return self.merge(other)

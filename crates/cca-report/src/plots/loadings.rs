@@ -18,17 +18,13 @@ pub(super) fn bars(analysis: &Analysis) -> Vec<Figure> {
             vec!["A loading is a variable's correlation with its own set's score.".to_owned()],
             0,
         );
+        let mut cuts = Vec::new();
         for (index, set) in sets.iter().enumerate().take(MOST_SETS) {
             let (mut shown, _) = shown_variables(analysis, *set, component);
             shown.truncate(24 / sets.len().min(MOST_SETS));
-            if shown.len() < set.block().width() {
-                caption.push(format!(
-                    "Shown: {} of the {} in {}.",
-                    shown.len(),
-                    set.block().width(),
-                    set.block().name()
-                ));
-            }
+            cuts.extend((shown.len() < set.block().width()).then(|| {
+                format!("{} of {} in {}", shown.len(), set.block().width(), set.block().name())
+            }));
             let loading = |j: usize| set.loadings()[(j, component)];
             shown.sort_by(|&a, &b| loading(b).total_cmp(&loading(a)));
             rows.extend(
@@ -39,6 +35,9 @@ pub(super) fn bars(analysis: &Analysis) -> Vec<Figure> {
             first += set.block().width();
         }
         rows.reverse();
+        caption.extend(
+            (!cuts.is_empty()).then(|| format!("The largest are shown: {}.", cuts.join(", "))),
+        );
         let plot = rows.iter().fold(BarPlot::new(), |plot, (set, name, loading, _)| {
             plot.with_colored_bar(name, *loading, colour(*set))
         });
@@ -77,6 +76,20 @@ pub(super) fn bars(analysis: &Analysis) -> Vec<Figure> {
     (0..in_detail(analysis).min(2)).map(bars).collect()
 }
 
+/// Capitals are wider, so fewer of them fit beside the circle.
+fn side_label(name: &str) -> String {
+    label(
+        name,
+        17 - name
+            .chars()
+            .take(17)
+            .filter(|letter| letter.is_uppercase() || "mw".contains(*letter))
+            .count()
+            .saturating_sub(4)
+            / 2,
+    )
+}
+
 /// Names stand in a column on each side, so that they cannot collide.
 pub(super) fn circle(analysis: &Analysis) -> Option<Figure> {
     let sets = analysis.model.sets();
@@ -102,7 +115,7 @@ pub(super) fn circle(analysis: &Analysis) -> Option<Figure> {
             shown
                 .iter()
                 .take(CIRCLE_LABELS / sets.len().min(MOST_SETS))
-                .map(|&j| (at(j), label(&set.block().variable(j), 17))),
+                .map(|&j| (at(j), side_label(&set.block().variable(j)))),
         );
         dots.push(
             series(index, shown.iter().map(|&j| at(j)))
@@ -138,13 +151,12 @@ pub(super) fn circle(analysis: &Analysis) -> Option<Figure> {
         .with_x_label("loading on component 1")
         .with_y_label("loading on component 2");
     let total: usize = sets.iter().map(|set| set.block().width()).sum();
-    let omitted = if named.len() < total {
-        format!(
-            " Of {total} variables, the {drawn} farthest out are drawn and {} are named.",
-            named.len()
-        )
-    } else {
-        String::new()
+    let omitted = match (drawn < total, named.len()) {
+        (true, named) => format!(
+            " Of {total} variables, the {drawn} farthest out are drawn and {named} are named."
+        ),
+        (false, named) if named < total => format!(" The {named} farthest out are named."),
+        _ => String::new(),
     };
     let caption =
         format!("Variables near the rim are well described by the first two components.{omitted}");

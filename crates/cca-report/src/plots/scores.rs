@@ -74,7 +74,11 @@ pub(super) fn figures(analysis: &Analysis, exhibit: &Exhibit) -> Vec<Figure> {
     let axis = |set: usize, component: usize| {
         format!("{} score {}", label(sets[set].name(), 36), component + 1)
     };
-    let size = if exhibit.points.len() > 600 { 2.2 } else { 3.2 };
+    let size = match exhibit.points.len() {
+        ..100 => 4.2,
+        100..600 => 3.2,
+        _ => 2.2,
+    };
     let scatter = |other: usize, component: usize| {
         let plot = |(index, (name, points)): (usize, &Group)| {
             let plot = series(
@@ -132,15 +136,23 @@ pub(super) fn figures(analysis: &Analysis, exhibit: &Exhibit) -> Vec<Figure> {
         });
         let strips = strips
             .with_group_colors(rows().map(|(index, _)| colour(index)))
-            .with_point_size(size - 0.7)
+            .with_point_size(size - 0.4)
             .with_jitter(0.5)
-            .with_marker_opacity(0.6);
+            .with_marker_opacity(0.8);
         let plots = vec![
-            boxes.with_color("#bbbbbb").with_horizontal(true).into(),
+            boxes.with_color("#c4c4c4").with_horizontal(true).into(),
             strips.with_horizontal(true).into(),
         ];
         let layout = layout(&plots, &format!("First score by {}", label(name, 30)), 440.0)
             .with_x_label(axis(0, 0));
+        // kuva takes the strips' range from the wrong axis.
+        let ends = exhibit
+            .points
+            .iter()
+            .map(|point| point.scores[0][0])
+            .fold([0.0_f64; 2], |[low, high], score| [low.min(score), high.max(score)]);
+        let layout =
+            layout.with_x_axis_min((ends[0] - 0.1).floor()).with_x_axis_max((ends[1] + 0.1).ceil());
         figure(
             "box-1",
             format!("Boxes span the middle half of each group, around its median.{sampled}"),

@@ -178,24 +178,32 @@ impl Sample {
     fn merit(&self) -> Option<usize> {
         let start = self.header().or(self.first_data())?;
         let (top, regular) = (&self.rows[start], self.full_rows(start).count());
-        let one_column_of_decimals = self.separator == b','
-            && top.classes.len() == 1
-            && self.full_rows(start + 1).all(|row| row.classes == [Class::Number; 2]);
         let words = self.separator == b' '
             && top.classes.len() != self.width
             && !top.is_comment()
             && !self.has_row_names(start + 1);
-        (self.width > 1
-            && 2 * regular >= self.rows.len() - start
-            && !one_column_of_decimals
-            && !words)
+        (self.width > 1 && 2 * regular >= self.rows.len() - start && !words)
             .then(|| self.full_rows(start).map(|row| row.count(Class::Number)).sum())
+    }
+
+    /// Whether this split cuts one column of numbers at their decimal commas.
+    fn halves_decimals(&self, unsplit: impl Fn() -> Self) -> bool {
+        let all_numbers = |whole: Self| {
+            whole.header().is_some_and(|top| {
+                whole.rows[top + 1..].iter().all(|row| row.count(Class::Text) == 0)
+            })
+        };
+        (self.separator, self.width) == (b',', 2)
+            && self.header().is_none_or(|top| self.rows[top].classes.len() == 1)
+            && all_numbers(unsplit())
     }
 
     /// R writes a name before each row, and none above them.
     fn has_row_names(&self, from: usize) -> bool {
         let mut seen = HashSet::new();
-        self.full_rows(from).all(|row| seen.insert(&row.first))
+        let is_fraction =
+            |row: &Row| row.classes[0] == Class::Number && row.first.contains(['.', ',']);
+        self.full_rows(from).all(|row| seen.insert(&row.first) && !is_fraction(row))
             && self.full_rows(from).any(|row| row.classes.last() != Some(&Class::Empty))
     }
 
@@ -230,6 +238,12 @@ impl Layout {
         let sample = match text.options.separator {
             Some(separator) => sample(separator),
             None => match best(&Records::SEPARATORS[..4]) {
+                Some((_, split))
+                    if text.options.header != Some(false)
+                        && split.halves_decimals(|| sample(NO_SEPARATOR)) =>
+                {
+                    sample(NO_SEPARATOR)
+                }
                 Some((merit, sample)) if merit > 0 => sample,
                 other => best(b" ")
                     .filter(|(merit, _)| *merit > 0)
@@ -291,7 +305,12 @@ impl Layout {
 
     fn columns(sample: &Sample, head: &str, names: Vec<String>, from: usize) -> Vec<ColumnInfo> {
         let numeric = sample.numeric(from);
-        let example = if from < sample.rows.len() { sample.fields(head, from) } else { Vec::new() };
+        let example = sample
+            .rows
+            .len()
+            .checked_sub(1)
+            .map(|last| sample.fields(head, from.midpoint(last + 1).min(last)))
+            .unwrap_or_default();
         let first_in_use = numeric
             .iter()
             .zip(&names)
