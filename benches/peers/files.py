@@ -70,7 +70,7 @@ def beside_peer(cca: list[Any], job: str, path: Path, target: int) -> None:
     found = [each["correlation"] for each in report["tables"]["correlations"]]
     np.testing.assert_allclose(found, json.loads(peer.output), atol=1e-9)
     ratio = peer.seconds / ours.seconds
-    missed = ", **missed**" * (ratio < target or ours.mebibytes > 250)
+    missed = ", **missed**" if ratio < target or ours.mebibytes > 250 else ""
     row(
         job,
         ours,

@@ -9,7 +9,6 @@ use cca_extras::{
     DiscriminantCca, KernelCca, MultisetCca, Penalty, Pls, RidgeCca, SparseCca, TensorCca,
     WithinClassCca,
 };
-use rand::RngExt;
 
 /// How a data set is made.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +21,7 @@ enum World {
     GroupsAndConfounds,
     HeavyTails,
     SharedRowScale,
+    /// The second set's rows are scaled, and weighted by their variance.
     Weights,
     Gaps,
     ThreeSets,
@@ -36,6 +36,8 @@ enum Measure {
     Rejects(usize),
     Claims,
     Covers(f64),
+    /// Whether the first interval lies above 0.
+    ExcludesZero,
     HeldOut,
 }
 
@@ -104,6 +106,10 @@ impl Study {
                         .collect::<Vec<_>>(),
                 ),
                 World::SharedRowScale => scale_rows(values, &shared_scale),
+                World::Weights if width == 4 => scale_rows(
+                    values,
+                    &shared_scale.iter().map(|scale| scale.sqrt()).collect::<Vec<_>>(),
+                ),
                 World::Gaps => {
                     *values = Mat::from_fn(rows, width, |i, j| {
                         if other[(i, j)] > 1.3 { f64::NAN } else { values[(i, j)] }
@@ -127,9 +133,7 @@ impl Study {
         sets = if grouped { sets.groups(groups)? } else { sets };
         sets = match world {
             World::Classes => sets.classes(classes)?,
-            World::Weights => {
-                sets.weights((0..rows).map(|_| random.random_range(0.1..3.0)).collect::<Vec<_>>())?
-            }
+            World::Weights => sets.weights(shared_scale)?,
             _ => sets,
         };
         validation.seed(data_set as u64).run(&*self.estimator, &sets)
@@ -137,6 +141,13 @@ impl Study {
 
     fn measure(&self, data_set: usize) -> Result<f64> {
         let analyse = |validation| self.analyse(data_set, validation);
+        let intervals = || {
+            Ok::<_, cca_core::Error>(
+                analyse(Validation::none().bootstrap(199))?
+                    .bootstrap
+                    .map(|result| result.correlations[0].clone()),
+            )
+        };
         let value = match self.measure {
             // With 19 shuffles, 0.05 is exactly the least p-value.
             Measure::Rejects(component) => {
@@ -149,16 +160,10 @@ impl Study {
             Measure::Claims => {
                 analyse(Validation::new())?.verdict.confirmed.map(|pairs| f64::from(pairs > 0))
             }
-            // A classical correlation's interval comes from the jackknife, whatever the number of draws.
             Measure::Covers(r) => {
-                analyse(Validation::none().bootstrap(if self.data_sets < FULL { 399 } else { 2 }))?
-                    .bootstrap
-                    .map(|result| {
-                        f64::from(
-                            (result.correlations[0].low..=result.correlations[0].high).contains(&r),
-                        )
-                    })
+                intervals()?.map(|ends| f64::from((ends.low..=ends.high).contains(&r)))
             }
+            Measure::ExcludesZero => intervals()?.map(|ends| f64::from(ends.low > 0.0)),
             Measure::HeldOut => analyse(Validation::new().repeats(1))?
                 .cross_validation
                 .map(|result| result.held_out[0].mean),
@@ -179,7 +184,9 @@ impl Study {
             (FULL as f64 / data_sets as f64).sqrt(),
         );
         let bounds = match self.measure {
-            Measure::Rejects(_) | Measure::Claims => [0.0, 0.05 + 0.015 * widening],
+            Measure::Rejects(_) | Measure::Claims | Measure::ExcludesZero => {
+                [0.0, 0.05 + 0.015 * widening]
+            }
             Measure::Covers(_) => [0.935 - 0.015 * widening, 0.965 + 0.015 * widening],
             // Few groups leave a known upward bias, which is reported and has no bound.
             Measure::HeldOut
@@ -202,7 +209,7 @@ type Make = fn() -> Box<dyn Estimator>;
 pub fn studies() -> Vec<Study> {
     use {Measure::*, World::*};
     let classical: Make = || Box::new(Cca::new());
-    let settings: [(&str, Make, World, usize); 20] = [
+    let settings: [(&str, Make, World, usize); 21] = [
         ("classical, no signal", classical, Noise, FULL),
         ("classical, ten strong confounds", classical, Confounds, FULL),
         ("classical, groups of unequal size", classical, UnequalGroups, FULL),
@@ -223,6 +230,7 @@ pub fn studies() -> Vec<Study> {
             GroupsAndConfounds,
             FULL,
         ),
+        ("ridge, row weights", || Box::new(RidgeCca::new()), Weights, COSTLY),
         ("ridge, tuned", || Box::new(RidgeCca::new().ridge(Penalty::Cv)), Noise, COSTLY),
         ("PLS", || Box::new(Pls::new()), Noise, FULL),
         ("kernel, tuned", || Box::new(KernelCca::new().components(1)), Noise, COSTLY),
@@ -263,6 +271,7 @@ pub fn studies() -> Vec<Study> {
         })
     });
     let special = [
+        ("classical, no signal, 200 rows: 95% interval excludes 0", Noise, 200, ExcludesZero),
         ("classical, one real pair: p ≤ 0.05 for the second", OnePair(0.8), 60, Rejects(1)),
         ("classical, shared row scale: verdict claims a pair", SharedRowScale, 60, Claims),
         (

@@ -29,7 +29,11 @@ pub fn python() -> Result<()> {
     let cca = crate::shell::debug_command()?;
     ["ruff format --check .", "ruff check .", "mypy", "pytest -q -rs crates/cca-py/tests"]
         .into_iter()
-        .try_for_each(|tool| run(command(&python, &format!("-m {tool}")).env("CCA_COMMAND", &cca).env("SCIPY_ARRAY_API", "1")))
+        .try_for_each(|tool| {
+            run(command(&python, &format!("-m {tool}"))
+                .env("CCA_COMMAND", &cca)
+                .env("SCIPY_ARRAY_API", "1"))
+        })
 }
 
 pub fn all() -> Result<()> {

@@ -47,7 +47,7 @@ fn transform_repeats_the_scores_of_the_fit() {
             fitted.iter().zip(&new).all(|(a, b)| a.is_nan() || (a - b).abs() < 1e-10),
             "{name}"
         );
-        assert_eq!(fitted[3].is_nan(), name != "prepared", "the fourth penguin was not measured");
+        assert!(fitted[3].is_nan() && fitted[4].is_finite(), "the fourth penguin was not measured");
     }
 }
 

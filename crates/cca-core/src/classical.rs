@@ -2,7 +2,8 @@
 
 use crate::linalg::complete;
 use crate::{
-    Basis, Estimator, Model, Needs, Options, Pairs, Problem, Result, Schema, Solution, Training,
+    Basis, Estimator, Model, Needs, Note, NoteKind, Options, Pairs, Problem, Result, Schema,
+    Solution, Training,
 };
 use faer::Mat;
 
@@ -52,18 +53,22 @@ impl Estimator for Cca {
         let (bases, pairs) = self.pairs(&problem)?;
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
+        let weighted = (training.moments.weighted && !training.moments.grouped).then(|| {
+ let message = "The parametric tests hold only if the weights are precisions (1/variance); for survey weights, rely on the verdict and permutations.";
+ Note::new(NoteKind::WeightedRows, message)
+});
         let solution = Solution {
             method: "classical",
             criterion: pairs.values[..count].to_vec(),
             ranks: vec![x.size(), y.size()],
-            notes: x.note().into_iter().chain(y.note()).cloned().collect(),
+            notes: x.note().into_iter().chain(y.note()).cloned().chain(weighted).collect(),
             ..Solution::default()
         };
         let weights = vec![
             x.weights(&problem, pairs.left.get(.., ..count)),
             y.weights(&problem, pairs.right.get(.., ..count)),
         ];
-        let model = problem.finish(solution, weights)?;
+        let model = problem.finish_linear(solution, weights, true)?;
         // The decomposition is more accurate than the correlation of the scores that it implies.
         Ok(Model { correlations: model.criterion.clone(), spectrum: Some(pairs.values), ..model })
     }

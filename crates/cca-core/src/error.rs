@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(
         "variable {variable:?} of {set:?} is {value} in row {row}; \
-         correct the value, drop the row, or impute missing values"
+         correct the value, drop the row, or impute the sets' missing values"
     )]
     NonFinite { set: String, variable: String, row: usize, value: f64 },
 
@@ -113,12 +113,12 @@ impl Error {
 ///
 /// # Errors
 /// [`Error::TooLarge`].
-pub fn ensure_memory(what: &str, cells: usize, remedy: &'static str) -> Result<()> {
+pub fn ensure_memory(what: impl ToString, cells: usize, remedy: &'static str) -> Result<()> {
     const SURELY_FITS: usize = 1 << 23;
     let mut probe = Vec::<f64>::new();
     if cells <= SURELY_FITS || probe.try_reserve_exact(cells).is_ok() {
         std::hint::black_box(&probe);
         return Ok(());
     }
-    Err(Error::TooLarge { what: what.into(), bytes: cells.saturating_mul(8), remedy })
+    Err(Error::TooLarge { what: what.to_string(), bytes: cells.saturating_mul(8), remedy })
 }

@@ -35,8 +35,8 @@ pub struct Training<'a> {
     /// The rows, complete and all of positive weight.
     pub rows: Option<&'a Sets<'a>>,
     pub(crate) options: &'a Options,
-    /// A resample may have fewer components than were asked of the full fit.
-    pub(crate) resample: bool,
+    /// Whether this is a part of the data, which may have fewer components than were asked of the full fit.
+    pub resample: bool,
 }
 
 impl<'a> Training<'a> {
@@ -159,7 +159,7 @@ pub trait Estimator: Send + Sync {
         self
     }
 
-    /// Fills NaN cells.
+    /// Fills the sets' NaN cells. Covariates must be complete.
     #[must_use]
     fn impute(mut self, impute: Impute) -> Self
     where

@@ -15,7 +15,7 @@ pub(crate) struct Fills {
 
 /// Learns the fills from `rows`, and returns those rows filled.
 pub(crate) fn learn(rule: Impute, sets: &Sets, rows: Pick) -> Result<(OwnedSets, Fills)> {
-    sets.check_cells(rows, f64::is_infinite)?;
+    sets.check_imputable(rows)?;
     let strips = sets
         .views
         .iter()
@@ -78,7 +78,13 @@ impl Fills {
         let cells: usize = self.missing.iter().sum();
         if cells > 0 {
             let rule = if self.rule == Impute::Mean { "mean" } else { "median" };
-            let message = format!("{cells} missing cells were filled with their column's {rule}.");
+            let caution = if model.centring.slopes.is_some() {
+                " Where both sets have gaps in the same rows, those rows keep the covariates' effect; compare with dropping them."
+            } else {
+                ""
+            };
+            let message =
+                format!("{cells} missing cells were filled with their column's {rule}.{caution}");
             model.notes.insert(0, Note::new(NoteKind::Imputed, message));
         }
         model.missing = self.missing;

@@ -43,6 +43,8 @@ note_kinds! {
     NotValidated = "not_validated",
     /// Rows come in groups, so formulas for independent rows do not hold.
     GroupedRows = "grouped_rows",
+    /// Rows have weights, which the parametric tests take to be precisions.
+    WeightedRows = "weighted_rows",
     /// Held-out evidence comes from a sample of the rows.
     SampledEvidence = "sampled_evidence",
     /// An iteration stopped at its limit.

@@ -1,6 +1,6 @@
 //! The backends that find the pairs of a whitened cross-covariance matrix.
 
-use crate::linalg::{self, Krylov, add_product, eigen, gram, product, select_columns};
+use crate::linalg::{self, add_product, eigen, gram, product, select_columns};
 use crate::{Error, Result};
 use faer::{Mat, MatRef};
 use std::fmt::Debug;
@@ -53,13 +53,9 @@ impl dyn Solver {
     pub fn leading(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
         let (rows, columns) = matrix.shape();
         if linalg::pays(rows.min(columns), count) {
-            let operator =
-                |block: MatRef<f64>| product(matrix.transpose(), product(matrix, block).as_ref());
-            let span =
-                Krylov { size: columns, operator: &operator, metric: None, tolerance: 1e-13 }
-                    .leading(count)?;
+            let span = linalg::leading_right_vectors(matrix, count, 1e-13)?;
             // Squaring has blurred any pair far weaker than the first.
-            if span.values.last().is_some_and(|last| *last > 1e-4 * span.values[0]) {
+            if span.values.last().is_some_and(|last| *last > 1e-2 * span.values[0]) {
                 let within =
                     self.leading(product(matrix, span.vectors.as_ref()).as_ref(), count)?;
                 let right = product(span.vectors.as_ref(), within.right.as_ref());

@@ -68,6 +68,15 @@ fn imputed_values_are_learned_and_kept() {
 }
 
 #[test]
+fn a_covariate_is_never_imputed() {
+    let [x, y, covariates] = related(0, 30, [2, 2, 1]);
+    let gap = mapped(&covariates, |i, _, value| if i == 4 { f64::NAN } else { value });
+    let refusal =
+        Cca::new().impute(Impute::Mean).fit(&Sets::pair(&x, &y).unwrap().covariates(&gap).unwrap());
+    assert!(matches!(refusal, Err(cca_core::Error::NonFinite { row: 5, .. })));
+}
+
+#[test]
 fn pca_first_is_cca_of_the_leading_components() {
     for (rows, width) in [(90, 8), (30, 70)] {
         let [x, y] = related(2, rows, [width, 5]);

@@ -195,7 +195,8 @@ impl Dataset {
             return failure.map_or_else(|| Ok(intake?), Err);
         }
         std::thread::scope(|scope| {
-            let (sender, receiver) = mpsc::sync_channel(4);
+            let (sender, receiver) =
+                mpsc::sync_channel(((1 << 18) / self.schema.width()).clamp(1, 24));
             let reader =
                 scope.spawn(move || read(&mut |data| sender.send(data).map_err(|_| stopped())));
             receiver.into_iter().try_for_each(take)?;

@@ -67,7 +67,12 @@ impl Source {
         blocks.extend(
             schema.covariates().map(|block| self.terms(&catalog, block, Some(0))).transpose()?,
         );
-        let plan = Plan { blocks, drop_na: DropNa::Impute, ..self.positional_plan()? };
+        let plan = Plan {
+            blocks,
+            sets: schema.sets().len(),
+            drop_na: DropNa::Impute,
+            ..self.positional_plan()?
+        };
         Ok(Dataset::new(self, plan, schema.clone()))
     }
 

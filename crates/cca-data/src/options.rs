@@ -46,7 +46,7 @@ pub enum DropNa {
     Any,
     /// None: a missing cell is an error.
     Never,
-    /// Only those that lack a weight, group or class. Other gaps stay NaN, to be imputed.
+    /// Only those that lack a covariate, weight, group or class. Other gaps stay NaN, to be imputed.
     Impute,
 }
 

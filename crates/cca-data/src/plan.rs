@@ -30,6 +30,7 @@ impl Term {
 pub(crate) struct Plan {
     /// The sets, then any covariates. A set that is not read has no terms.
     pub blocks: Vec<Vec<Term>>,
+    pub sets: usize,
     pub weights: Option<ColumnId>,
     pub groups: Option<ColumnId>,
     pub class: Option<ColumnId>,
@@ -191,7 +192,7 @@ impl Source {
             .collect::<Result<_>>()?;
         plan.weights.map(|column| self.numeric(column)).transpose()?;
         plan.agreeing.extend(roles.agreeing);
-        plan.labels = labels;
+        (plan.labels, plan.sets) = (labels, sets.len());
         Ok((plan, sets.into_iter().map(|(name, _)| name).collect()))
     }
 

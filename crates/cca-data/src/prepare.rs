@@ -28,6 +28,8 @@ pub(crate) struct Preparer<'a> {
     pub request: Request<ColumnId>,
     numeric_terms: usize,
     categorical_terms: usize,
+    /// How many numeric and categorical terms come before the covariates'.
+    terms_in_sets: [usize; 2],
     needed_labels: usize,
     /// Numbers that stand for a missing value, such as −999.
     codes: Vec<f64>,
@@ -80,6 +82,14 @@ impl<'a> Preparer<'a> {
         Self {
             numeric_terms: terms(true).count(),
             categorical_terms: terms(false).count(),
+            terms_in_sets: [true, false].map(|numeric| {
+                plan.blocks
+                    .iter()
+                    .take(plan.sets)
+                    .flatten()
+                    .filter(|term| matches!(term, Term::Number(_)) == numeric)
+                    .count()
+            }),
             codes: source.missing.iter().filter_map(code).collect(),
             request: Request { numbers, watched, labels },
             needed_labels,
@@ -96,6 +106,14 @@ impl<'a> Preparer<'a> {
         numbers.iter().chain(watched).chain(labels).nth(index).copied().unwrap_or_default()
     }
 
+    /// Whether gaps in the column that a tally's index counts stay, to be filled.
+    fn is_imputed(&self, index: usize) -> bool {
+        let [numeric, categorical] = self.terms_in_sets;
+        self.plan.drop_na == DropNa::Impute
+            && (index < numeric
+                || index.checked_sub(self.request.width()).is_some_and(|label| label < categorical))
+    }
+
     fn bad_cell(&self, rows: &Rows, row: usize, column: ColumnId, fault: String) -> DataError {
         DataError::BadCell {
             place: self.source.place(column.file, rows.places[column.file][row]),
@@ -107,9 +125,9 @@ impl<'a> Preparer<'a> {
     /// Counts the missing cells, and returns which rows are kept.
     fn mark(&self, rows: &mut Rows, tally: &mut Tally) -> Result<Vec<bool>> {
         let (width, mut kept) = (self.request.width(), vec![true; rows.count]);
-        let mut lacks = |row: usize, index: usize, imputable: bool| {
+        let mut lacks = |row: usize, index: usize| {
             tally.missing[index] += 1;
-            kept[row] &= imputable && self.plan.drop_na == DropNa::Impute;
+            kept[row] &= self.is_imputed(index);
             if self.plan.drop_na != DropNa::Never {
                 return Ok(());
             }
@@ -129,7 +147,7 @@ impl<'a> Preparer<'a> {
             if values.iter().fold(false, |any, value| any | value.is_nan()) {
                 (0..width)
                     .filter(|&index| values[index].is_nan())
-                    .try_for_each(|index| lacks(row, index, index < self.numeric_terms))?;
+                    .try_for_each(|index| lacks(row, index))?;
             }
         }
         for (index, labels) in rows.labels[..self.needed_labels].iter_mut().enumerate() {
@@ -141,7 +159,7 @@ impl<'a> Preparer<'a> {
                     *label = level(label).into();
                 }
                 if label.is_none() {
-                    lacks(row, width + index, index < self.categorical_terms)?;
+                    lacks(row, width + index)?;
                 }
             }
         }
@@ -285,15 +303,8 @@ impl<'a> Preparer<'a> {
         let (unmatched, without_partner) = unmatched.unzip();
         let mut notes: Vec<Note> = self.plan.notes.iter().cloned().chain(unmatched).collect();
         if dropped > 0 {
-            let imputed = |index: usize| {
-                index < self.numeric_terms
-                    || (0..self.categorical_terms)
-                        .contains(&index.wrapping_sub(self.request.width()))
-            };
             let mut worst: Vec<usize> = (0..missing.len())
-                .filter(|&index| {
-                    missing[index] > 0 && !(self.plan.drop_na == DropNa::Impute && imputed(index))
-                })
+                .filter(|&index| missing[index] > 0 && !self.is_imputed(index))
                 .collect();
             worst.sort_by_key(|&index| std::cmp::Reverse(missing[index]));
             let worst = short_list(worst.iter().map(|&index| {

@@ -79,6 +79,14 @@ fn rows_are_dropped_jointly_for_null_and_nan() {
         [DropNa::UpToHalf, DropNa::Any, DropNa::Impute].map(|rule| with(rule).unwrap().0.rows()),
         [4, 3, 7]
     );
+    let partial = Selection {
+        covariates: Some("site".into()),
+        ..Selection::pair("a", "b").drop_na(DropNa::Impute)
+    };
+    assert_eq!(
+        Source::from_frame(frame.clone()).select(&partial).unwrap().load().unwrap().0.rows(),
+        6
+    );
     assert!(
         matches!(with(DropNa::Never), Err(DataError::MissingValue { place, column }) if place.number == 2 && column == "a")
     );

@@ -21,7 +21,7 @@ pub(crate) struct Whitened {
 
 impl Whitened {
     pub fn of(problem: &Problem, bases: &[Basis], by_class: bool) -> Result<Self> {
-        let pairs = (0..bases.len()).flat_map(|a| (a + 1..bases.len()).map(move |b| (a, b)));
+        let pairs = problem.schema().pairs();
         let class_means = |(set, basis): (usize, &Basis)| {
             basis.coordinates(problem, problem.class_means(set).as_ref())
         };
@@ -112,6 +112,15 @@ pub(crate) fn whiten(problem: &Problem, ridges: &[f64]) -> Result<Vec<Basis>> {
     Ok(bases)
 }
 
+/// For each set, the factor that undoes its ridge's shrinking of an average direction.
+pub(crate) fn gains(problem: &Problem, ridges: &[f64]) -> Vec<f64> {
+    ridges
+        .iter()
+        .enumerate()
+        .map(|(set, ridge)| (1.0 + ridge / mean_variance(problem, set)).sqrt())
+        .collect()
+}
+
 /// A method that needs only the whitened sets.
 pub(crate) trait Linear: Sync {
     const NAME: &'static str;
@@ -128,6 +137,11 @@ pub(crate) trait Linear: Sync {
 
     fn most_components(&self, whitened: &Whitened) -> usize {
         whitened.sizes.iter().copied().min().unwrap_or(0)
+    }
+
+    /// The criterion of two sets that share nothing.
+    fn criterion_of_noise(&self) -> f64 {
+        0.0
     }
 
     /// Factors each set once in each fold, and reuses that over the grid.
@@ -188,11 +202,27 @@ pub(crate) trait Linear: Sync {
             penalty.untuned(&problem, training)?
         };
         let bases = whiten(&problem, &ridges)?;
-        let whitened = Whitened::of(&problem, &bases, Self::BY_CLASS)?;
+        let mut whitened = Whitened::of(&problem, &bases, Self::BY_CLASS)?;
+        let gains = gains(&problem, &ridges);
+        if bases.len() > 2 {
+            // Otherwise a set with a large ridge would have no say.
+            whitened = whitened.shrunk(
+                &bases
+                    .iter()
+                    .zip(&gains)
+                    .map(|(basis, gain)| vec![*gain; basis.size()])
+                    .collect::<Vec<_>>(),
+            );
+        }
         let count = training.components(self.most_components(&whitened), DEFAULT_COMPONENTS)?;
         solution
             .parameters
             .extend(ridges.iter().all(|ridge| ridge.is_finite()).then_some(("ridge", ridges)));
-        self.directions(&whitened, count, problem.options())?.finish(&problem, &bases, solution)
+        let directions = self.directions(&whitened, count, problem.options())?;
+        if *penalty == Penalty::Auto && bases.len() == 2 {
+            solution.test_statistic =
+                Some((directions.criterion[0] - self.criterion_of_noise()) * gains[0] * gains[1]);
+        }
+        directions.finish(&problem, &bases, solution)
     }
 }

@@ -64,6 +64,10 @@ impl Estimator for MultisetCca {
 impl Linear for MultisetCca {
     const NAME: &'static str = "multiset";
 
+    fn criterion_of_noise(&self) -> f64 {
+        f64::from(self.criterion == Criterion::Maxvar)
+    }
+
     fn directions(
         &self,
         whitened: &Whitened,
@@ -72,10 +76,7 @@ impl Linear for MultisetCca {
     ) -> Result<Directions> {
         if whitened.sizes.len() == 2 {
             let mut directions = whitened.leading_pairs(count, options)?;
-            directions
-                .criterion
-                .iter_mut()
-                .for_each(|value| *value += f64::from(self.criterion == Criterion::Maxvar));
+            directions.criterion.iter_mut().for_each(|value| *value += self.criterion_of_noise());
             return Ok(directions);
         }
         let ends = whitened.sizes.iter().scan(0, |end, size| {

@@ -1,7 +1,7 @@
 //! Tensor CCA: the CP decomposition of the whitened sets' mean outer product.
 
 use crate::iterate::iterate;
-use crate::linear::{Directions, whiten};
+use crate::linear::{Directions, gains, whiten};
 use crate::{DEFAULT_COMPONENTS, Penalty};
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
@@ -80,8 +80,6 @@ impl Tensor {
             ));
         }
         let (mut cells, last) = (vec![0.0; size], sizes.len() - 1);
-        let total: f64 = (0..sets.rows()).map(|row| sets.weight(row)).sum();
-        let unit = sets.rows() as f64 / total / problem.freedom() as f64;
         let weights: Vec<Mat<f64>> = bases.iter().map(|basis| basis.all_weights(problem)).collect();
         for block in chunks(sets.rows(), ((1 << 20) / (size / sizes[last])).clamp(16, 512)) {
             problem.options().monitor.poll()?;
@@ -99,7 +97,7 @@ impl Tensor {
                 into,
                 outer(&white[..last], block.len()).as_ref(),
                 white[last].transpose(),
-                unit,
+                problem.unit(),
             );
         }
         Ok(Self { sizes, cells })
@@ -217,11 +215,14 @@ impl Estimator for TensorCca {
                 .collect();
             scale_columns(&mut directions.sets[set], |k| signs[k]);
         }
+        let test_statistic =
+            Some(directions.criterion[0] * gains(&problem, &ridges).iter().product::<f64>());
         directions.finish(
             &problem,
             &bases,
             Solution {
                 method: "tensor",
+                test_statistic,
                 parameters: vec![("ridge", ridges)],
                 ..Solution::default()
             },

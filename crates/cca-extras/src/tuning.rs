@@ -55,7 +55,7 @@ pub(crate) struct Tuned {
 impl Tuned {
     /// Adds the grid to `solution`, and returns the best settings.
     pub fn record(self, solution: &mut Solution) -> Vec<f64> {
-        solution.tuned_correlation = Some(self.correlation);
+        solution.test_statistic = Some(self.correlation);
         solution.tables.push(self.table);
         self.best
     }

@@ -87,6 +87,42 @@ fn intervals_of_an_overfit_method_reach_down_to_zero() {
 }
 
 #[test]
+fn the_analytic_ridge_neither_silences_a_set_nor_spoils_the_test() {
+    let shared = noise(0, 200, 1);
+    let [b, c] = [1, 2].map(|set| {
+        mapped(
+            &noise(set, 200, 4),
+            |i, j, value| if j == 0 { 0.5 * value + shared[(i, 0)] } else { value },
+        )
+    });
+    let [alike, _] = related(3, 200, [5, 1]);
+    let model =
+        MultisetCca::new().ridge(Penalty::Auto).fit(&Sets::new([&b, &c, &alike]).unwrap()).unwrap();
+    assert!(model.tables().last().unwrap().numbers("correlation").unwrap()[0] > 0.7);
+    let weighted = Sets::pair(&b, &c)
+        .unwrap()
+        .weights((0..200).map(|row| f64::from(2 + row % 3)).collect::<Vec<_>>())
+        .unwrap();
+    let test = Validation::none()
+        .permutations(99)
+        .run(&RidgeCca::new(), &weighted)
+        .unwrap()
+        .permutation
+        .unwrap();
+    assert_eq!(test.p_values[0], Some(0.01));
+}
+
+#[test]
+fn tiny_units_and_huge_ridges_change_nothing() {
+    let [x, y] = related(4, 300, [130, 130]).map(|set| set * 1e-13);
+    let (sets, pls) = (Sets::pair(&x, &y).unwrap(), Pls::new().standardize(false));
+    let analysis = Validation::none().permutations(19).run(&pls, &sets).unwrap();
+    assert_eq!(analysis.permutation.unwrap().p_values[0], Some(0.05));
+    let ridge = RidgeCca::new().ridge(1e100).standardize(false).fit(&sets).unwrap();
+    assert_close(ridge.correlations(), analysis.model.correlations(), 1e-8);
+}
+
+#[test]
 fn tensor_cca_finds_what_no_pair_of_sets_shows() {
     // Any two of these signs are independent, but the three multiply to 1.
     let signs = mapped(&noise(0, 1500, 2), |_, _, value| value.signum());

@@ -101,7 +101,7 @@ impl Grid {
                 (Values::Count(cells), ..) => cells[row].to_string(),
                 (Values::Number(cells), _, Some(high)) => interval(cells[row], high[row]),
                 (Values::Number(cells), Some(spread), _) => {
-                    format!("{:.3} ± {spread:.3}", cells[row])
+                    format!("{:.3} ± {spread:.3}", cells[row]).replace("-0.000", "0.000")
                 }
                 (Values::Number(cells), ..) => number(name, cells[row]),
             };

@@ -163,6 +163,11 @@ impl Schema {
         &self.blocks
     }
 
+    /// The indices `a < b` of each pair of sets.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone + use<> {
+        crate::model::pairs_of(self.sets)
+    }
+
     /// The number of columns in all blocks.
     pub fn width(&self) -> usize {
         self.blocks.iter().map(Block::width).sum()

@@ -210,6 +210,13 @@ impl<'a> Sets<'a> {
         }
     }
 
+    /// Only the sets may have gaps: a filled covariate would leave its confounding in those rows.
+    pub(crate) fn check_imputable(&self, rows: Pick) -> Result<()> {
+        self.check_cells(rows, f64::is_infinite)?;
+        let covariates = self.schema.covariates().zip(self.covariate_view());
+        covariates.map_or(Ok(()), |(block, view)| check_cells(block, view, rows, f64::is_nan))
+    }
+
     /// Finds the first cell in the picked rows that `bad` objects to.
     pub(crate) fn check_cells(&self, rows: Pick, bad: impl Fn(f64) -> bool) -> Result<()> {
         self.schema

@@ -140,3 +140,21 @@ pub fn leading_eigen(matrix: MatRef<f64>, count: usize) -> Result<Eigenpairs> {
     values.truncate(count);
     Ok(Eigenpairs { vectors: vectors.get(.., ..values.len()).to_owned(), values })
 }
+
+/// The `count` leading singular values of a matrix, with its right singular vectors.
+pub(crate) fn leading_right_vectors(
+    matrix: MatRef<f64>,
+    count: usize,
+    tolerance: f64,
+) -> Result<Eigenpairs> {
+    // At unit size, squaring neither overflows nor underflows.
+    let size = matrix.norm_max();
+    let scale = super::reciprocal(size);
+    let operator = |block: MatRef<f64>| {
+        product(matrix.transpose(), (product(matrix, block) * scale).as_ref()) * scale
+    };
+    let mut found = Krylov { size: matrix.ncols(), operator: &operator, metric: None, tolerance }
+        .leading(count)?;
+    found.values.iter_mut().for_each(|value| *value = value.max(0.0).sqrt() * size);
+    Ok(found)
+}

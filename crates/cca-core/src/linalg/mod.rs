@@ -9,8 +9,8 @@ mod pages;
 
 pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
 pub(crate) use factor::{leading_log_minors, pivoted_cholesky, rotate_out, svd, triangle};
-pub(crate) use krylov::pays;
 pub use krylov::{Krylov, Operator, leading_eigen};
+pub(crate) use krylov::{leading_right_vectors, pays};
 
 pub use pages::{owned, untouched_zeros, zeros};
 
@@ -206,4 +206,16 @@ pub fn reciprocal(value: f64) -> f64 {
 pub fn is_finite(matrix: &Mat<f64>) -> bool {
     (0..matrix.ncols())
         .all(|j| matrix.col_as_slice(j).iter().fold(true, |all, value| all & value.is_finite()))
+}
+
+/// A matrix in blocks of `height` rows.
+pub(crate) fn row_blocks(matrix: MatMut<f64>, height: usize) -> Vec<MatMut<f64>> {
+    let (mut blocks, mut rest) = (Vec::new(), matrix);
+    while rest.nrows() > 0 {
+        let rows = height.min(rest.nrows());
+        let (block, below) = rest.split_at_row_mut(rows);
+        blocks.push(block);
+        rest = below;
+    }
+    blocks
 }

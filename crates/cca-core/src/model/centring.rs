@@ -21,7 +21,13 @@ impl Centring {
         let means = &self.means[columns.clone()];
         let mut values = Mat::zeros(rows.len(), columns.len());
         view.copy_shifted(rows, means, values.as_mut());
-        for (j, fill) in self.fill.iter().flat_map(|fill| &fill[columns.clone()]).enumerate() {
+        for (j, fill) in self
+            .fill
+            .iter()
+            .filter(|_| block < schema.sets)
+            .flat_map(|fill| &fill[columns.clone()])
+            .enumerate()
+        {
             let fill = fill - means[j];
             values
                 .col_as_slice_mut(j)

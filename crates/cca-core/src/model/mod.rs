@@ -32,7 +32,7 @@ pub struct Model {
     pub(crate) criterion: Vec<f64>,
     /// For classical CCA, all correlations, however few were kept.
     pub(crate) spectrum: Option<Vec<f64>>,
-    pub(crate) tuned_correlation: Option<f64>,
+    pub(crate) test_statistic: Option<f64>,
     pub(crate) centring: Centring,
     pub(crate) std_devs: Vec<f64>,
     pub(crate) spreads: Vec<f64>,

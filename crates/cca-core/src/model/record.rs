@@ -18,7 +18,7 @@ struct Record {
     correlations: Vec<f64>,
     criterion: Vec<f64>,
     spectrum: Option<Vec<f64>>,
-    tuned_correlation: Option<f64>,
+    test_statistic: Option<f64>,
     means: Vec<f64>,
     fill: Option<Vec<f64>>,
     slopes: Option<Vec<f64>>,
@@ -98,7 +98,7 @@ impl Model {
             correlations: self.correlations.clone(),
             criterion: self.criterion.clone(),
             spectrum: self.spectrum.clone(),
-            tuned_correlation: self.tuned_correlation,
+            test_statistic: self.test_statistic,
             means: self.centring.means.clone(),
             fill: self.centring.fill.clone(),
             slopes: self.centring.slopes.as_ref().map(|slopes| flat(slopes.as_ref())),
@@ -159,7 +159,7 @@ impl Model {
                 .spectrum
                 .map(|all| FORMAT.vector(all, pairs, "correlations"))
                 .transpose()?,
-            tuned_correlation: record.tuned_correlation,
+            test_statistic: record.test_statistic,
             centring: Centring {
                 means: FORMAT.vector(record.means, width, "means")?,
                 fill: record

@@ -173,7 +173,7 @@ impl Model {
         } else {
             (width + 8) * (into.ncols() + 8)
         };
-        let blocks = row_blocks(into, height).into_iter().zip(chunks(rows.len(), height));
+        let blocks = linalg::row_blocks(into, height).into_iter().zip(chunks(rows.len(), height));
         let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(mut into, block)| {
             monitor.poll()?;
             let rows = rows.part(block);
@@ -206,24 +206,11 @@ impl Model {
         if finite.into_iter().collect::<Result<Vec<bool>>>()?.contains(&false) {
             let bad = |value: f64| value.is_infinite() || value.is_nan() && !self.imputes();
             check_cells(&self.schema.blocks[new.set], new.values, rows, bad)?;
-            self.schema
-                .covariates()
-                .zip(new.covariates)
-                .map_or(Ok(()), |(block, view)| check_cells(block, view, rows, bad))?;
+            self.schema.covariates().zip(new.covariates).map_or(Ok(()), |(block, view)| {
+                check_cells(block, view, rows, |value| !value.is_finite())
+            })?;
             return Err(Error::Degenerate("some rows lie so far from the training rows that their scores overflow; check their units".into()));
         }
         Ok(())
     }
-}
-
-/// A matrix in blocks of `height` rows.
-fn row_blocks(matrix: MatMut<f64>, height: usize) -> Vec<MatMut<f64>> {
-    let (mut blocks, mut rest) = (Vec::new(), matrix);
-    while rest.nrows() > 0 {
-        let rows = height.min(rest.nrows());
-        let (block, below) = rest.split_at_row_mut(rows);
-        blocks.push(block);
-        rest = below;
-    }
-    blocks
 }

@@ -3,8 +3,8 @@
 use super::scatter::is_trustworthy;
 use super::{ClassSum, Moments, Root, Scatter};
 use crate::input::Pick;
-use crate::linalg::{add_gram, mirror, triangle, zeros};
-use crate::threads::{chunks, fan_out, shares};
+use crate::linalg::{add_gram, mirror, row_blocks, triangle, zeros};
+use crate::threads::{chunks, fan_out, shares, threads};
 use crate::{Error, Monitor, Result, Sets, ensure_memory};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
     let wide = count <= width;
     let pass = Pass { sets, rows, origin: origin(sets, rows, if wide { 1 } else { 16 }), monitor };
     let cells = if wide { count * width } else { (width * width).saturating_mul(4) };
-    ensure_memory(&format!("a fit of {width} variables"), cells, "use fewer variables")?;
+    ensure_memory(format_args!("a fit of {width} variables"), cells, "use fewer variables")?;
     let (offset, scatter) = if wide { pass.centred_rows()? } else { pass.product()? };
     Ok(Moments {
         schema: sets.schema.clone(),
@@ -36,6 +36,7 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
         unguarded: false,
         classes: pass.class_sums(),
         grouped: sets.groups.is_some(),
+        weighted: sets.weights.is_some(),
         origin: pass.origin,
     })
 }
@@ -147,7 +148,18 @@ impl Pass<'_> {
                 let buffer =
                     if by_rows { buffer.as_mut().transpose_mut() } else { buffer.as_mut() };
                 let mut buffer = buffer.subrows_mut(0, block.len());
-                self.fill(rows.part(block), buffer.rb_mut(), false);
+                let (rows, work) = (rows.part(block), 16 * height * width);
+                match threads(work) {
+                    1 => self.fill(rows, buffer.rb_mut(), false),
+                    count => {
+                        let parts = row_blocks(buffer.rb_mut(), height.div_ceil(count));
+                        fan_out(
+                            parts.into_iter().zip(chunks(rows.len(), height.div_ceil(count))),
+                            work,
+                            |(into, part)| self.fill(rows.part(part), into, false),
+                        );
+                    }
+                }
                 add_gram(sum.as_mut(), buffer.as_ref());
             }
             Ok(sum)

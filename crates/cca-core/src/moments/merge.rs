@@ -47,6 +47,7 @@ impl Moments {
             classes: merge_classes(&parts, &origin),
             rows: parts.iter().map(|part| part.rows).sum(),
             grouped: parts.iter().any(|part| part.grouped),
+            weighted: parts.iter().any(|part| part.weighted),
             schema,
             weight,
             origin,
@@ -74,6 +75,11 @@ fn merge_scatter(
     if products.is_empty() && stacked.rows <= width {
         return Ok(Scatter::Root(stacked));
     }
+    crate::ensure_memory(
+        format_args!("a fit of {width} variables"),
+        4 * width * width,
+        "use fewer variables",
+    )?;
     let mut gram = crate::linalg::zeros(width, width);
     products.iter().for_each(|product| gram += *product);
     add_gram(gram.as_mut(), stacked.view());

@@ -41,6 +41,7 @@ pub struct Moments {
     pub(crate) unguarded: bool,
     pub(crate) classes: BTreeMap<u64, ClassSum>,
     pub(crate) grouped: bool,
+    pub(crate) weighted: bool,
 }
 
 /// The weight of a class, and the weighted sum of its rows less the origin.

@@ -20,6 +20,7 @@ struct Record {
     unguarded: bool,
     classes: Vec<(u64, f64, Vec<f64>)>,
     grouped: bool,
+    weighted: bool,
 }
 
 impl Moments {
@@ -49,6 +50,7 @@ impl Moments {
                 .map(|(key, class)| (*key, class.weight, class.sum.clone()))
                 .collect(),
             grouped: self.grouped,
+            weighted: self.weighted,
         })
     }
 
@@ -91,6 +93,7 @@ impl Moments {
             unguarded: record.unguarded,
             classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
             grouped: record.grouped,
+            weighted: record.weighted,
             schema: schema.into(),
         })
     }

@@ -99,6 +99,7 @@ impl Moments {
             unguarded: true,
             classes: Default::default(),
             grouped: false,
+            weighted: false,
             schema,
             rows,
             weight,

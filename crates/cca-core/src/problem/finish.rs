@@ -19,8 +19,8 @@ pub struct Solution {
     pub ranks: Vec<usize>,
     /// Settings, with a value for each set, such as `ridge`.
     pub parameters: Vec<(&'static str, Vec<f64>)>,
-    /// The best held-out correlation, if settings were tuned.
-    pub tuned_correlation: Option<f64>,
+    /// What permutations compare, where the first criterion will not do because settings are learned.
+    pub test_statistic: Option<f64>,
     /// Remarks for the user.
     pub notes: Vec<Note>,
     /// Results of its own.
@@ -33,6 +33,16 @@ impl Problem<'_> {
     /// # Errors
     /// [`Error::Degenerate`] if some scores do not vary.
     pub fn finish(&self, solution: Solution, weights: Vec<Mat<f64>>) -> Result<Model> {
+        self.finish_linear(solution, weights, false)
+    }
+
+    /// For `canonical` weights, cross-loadings are loadings times the criterion, which saves a product.
+    pub(crate) fn finish_linear(
+        &self,
+        solution: Solution,
+        weights: Vec<Mat<f64>>,
+        canonical: bool,
+    ) -> Result<Model> {
         let (sets, count) = (weights.len(), solution.criterion.len());
         let mut products: Vec<Mat<f64>> = Vec::with_capacity(sets);
         // The scores of all sets side by side, as `rows` gives them from each set's columns.
@@ -49,9 +59,27 @@ impl Problem<'_> {
         };
         let sums = match &*self.scatter {
             Scatter::Product(gram) => {
-                products.extend(alongside(sets, gram.nrows().pow(2) * count / 4, |set| {
-                    of_all_sets(gram.get(self.columns(set), ..))
-                }));
+                let of_set = |set: usize| {
+                    if !canonical {
+                        return of_all_sets(gram.get(self.columns(set), ..));
+                    }
+                    let mut both = linalg::zeros(self.columns(set).len(), 2 * count);
+                    let (first, second) = both.split_at_col_mut(count);
+                    let (mut own, other) = if set == 0 { (first, second) } else { (second, first) };
+                    linalg::set_product(
+                        own.as_mut(),
+                        gram.get(self.columns(set), self.columns(set)),
+                        weights[set].as_ref(),
+                    );
+                    for ((other, own), r) in
+                        other.col_iter_mut().zip(own.as_ref().col_iter()).zip(&solution.criterion)
+                    {
+                        faer::zip!(other, own)
+                            .for_each(|faer::unzip!(other, own)| *other = own * r);
+                    }
+                    both
+                };
+                products.extend(alongside(sets, gram.nrows().pow(2) * count / 4, of_set));
                 ScoreSums::from_fn(sets, count, self.moments.weight, |a, b, k| {
                     dot(weights[a].col(k), products[a].col(b * count + k))
                 })
@@ -186,7 +214,7 @@ impl Problem<'_> {
             correlations: (0..count).map(|k| sums.correlation(k)).collect(),
             criterion: solution.criterion,
             spectrum: None,
-            tuned_correlation: solution.tuned_correlation,
+            test_statistic: solution.test_statistic,
             centring: self.centring.clone(),
             std_devs: self.std_devs.clone(),
             spreads: self.spreads.clone(),

@@ -221,12 +221,9 @@ impl<'a> Problem<'a> {
         result
     }
 
-    /// Matrices `A` and `B`, with contiguous columns for the variables of the first two sets,
-    /// such that their covariances are `c·AᵀB`; and `c`. There are none where the covariances
-    /// themselves are held.
-    pub fn cross_factors(&self) -> Option<([MatRef<'_, f64>; 2], f64)> {
-        let Scatter::Root(root) = &*self.scatter else { return None };
-        Some(([0, 1].map(|set| root.view().get(.., self.columns(set))), self.unit))
+    /// What turns a sum of weighted products of rows into a covariance.
+    pub fn unit(&self) -> f64 {
+        self.unit
     }
 
     /// Each class's share of the rows' weight.

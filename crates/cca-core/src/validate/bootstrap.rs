@@ -176,11 +176,7 @@ impl Validation {
             let model =
                 fit_rows(estimator, &drawn, rows.as_deref().map_or(drawn.all(), Pick::List), true)?;
             let profile = Profile::of(&model);
-            let left_out = if model.spectrum.is_some() {
-                Vec::new()
-            } else {
-                on_rows_left_out(&model, sets, &drawn)?
-            };
+            let left_out = on_rows_left_out(&model, sets, &drawn)?;
             Ok((full.matches(&profile), profile, model.correlations, left_out))
         };
         let draws = Draws {
@@ -218,20 +214,30 @@ impl Validation {
         });
         let (drawn, held_out) =
             (correlations.intervals(components, 1), held_out.estimates(components));
+        // No correction undoes the bias of a fit to noise, but the rows that a draw left out show it.
+        // They are a share 1/e of all, which their spread reflects.
+        let floor =
+            |k: usize| (held_out[k].mean - 1.96 * held_out[k].spread * (-0.5_f64).exp()).tanh();
+        let from_zero_unless_confirmed = |(k, ends): (usize, Interval<f64>)| Interval {
+            low: if floor(k) <= 0.0 { 0.0 } else { ends.low },
+            ..ends
+        };
         let basic = |(k, correlation): (usize, &f64)| {
             let reflected = |end: f64| (2.0 * fisher_z(*correlation) - end).tanh();
-            // Reflection cannot undo the bias of a method that fits any data closely, but the rows
-            // that a draw left out show it. They are a share 1/e of all, which their spread reflects.
-            let floor = (held_out[k].mean - 1.96 * held_out[k].spread * (-0.5_f64).exp()).tanh();
             Interval {
-                low: reflected(drawn.high[(k, 0)]).min(floor),
+                low: reflected(drawn.high[(k, 0)]).min(floor(k)),
                 high: reflected(drawn.low[(k, 0)]),
             }
         };
         Ok(Some(Bootstrap {
             draws: self.bootstrap,
             correlations: match model.spectrum {
-                Some(_) => self.jackknife(estimator, sets, &units, model, notes)?,
+                Some(_) => self
+                    .jackknife(estimator, sets, &units, model, notes)?
+                    .into_iter()
+                    .enumerate()
+                    .map(from_zero_unless_confirmed)
+                    .collect(),
                 None => model.correlations.iter().enumerate().map(basic).collect(),
             },
             standardized_weights: weights.map(|tails| tails.intervals(variables, components)),

@@ -154,12 +154,9 @@ impl Buckets {
         );
         let lists: Vec<_> =
             lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()).collect();
-        // Few buckets would leave threads idle, so then each bucket is threaded instead.
-        let work = if lists.len() < 4 * threads(usize::MAX) {
-            0
-        } else {
-            rows.len().saturating_mul(sets.schema.width().pow(2))
-        };
+        // A few large buckets would leave threads idle, so then each bucket is threaded instead.
+        let work = rows.len().saturating_mul(sets.schema.width().pow(2));
+        let work = if lists.len() < 4 * threads(work) && work > 1 << 27 { 0 } else { work };
         let summaries = fan_out(lists, work, |(cell, mut list)| {
             let key = ((cell / TUNING_FOLDS) as u32, (cell % TUNING_FOLDS) as u32);
             list.iter_mut().for_each(|index| *index = rows.get(*index));

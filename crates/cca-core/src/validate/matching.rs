@@ -2,6 +2,7 @@
 
 use crate::Model;
 use crate::linalg::{product, reciprocal, scale_columns};
+use crate::moments::Root;
 use faer::{Mat, MatRef};
 
 /// A model's standardized weights and loadings, with all sets one above another.
@@ -12,13 +13,7 @@ pub(super) struct Profile {
 
 fn stacked<'a>(parts: impl Iterator<Item = MatRef<'a, f64>>) -> Mat<f64> {
     let parts: Vec<_> = parts.collect();
-    let mut all = Mat::zeros(parts.iter().map(|part| part.nrows()).sum(), parts[0].ncols());
-    let mut row = 0;
-    for part in parts {
-        all.subrows_mut(row, part.nrows()).copy_from(part);
-        row += part.nrows();
-    }
-    all
+    Root::stack(&parts, parts[0].ncols()).view().to_owned()
 }
 
 impl Profile {

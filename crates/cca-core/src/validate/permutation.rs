@@ -7,7 +7,7 @@ use super::shuffle::Shuffler;
 use crate::estimator::{checked_needs, fit_rows};
 use crate::input::Pick;
 use crate::linalg::{
-    Krylov, add_product, gram, leading_log_minors, product, rotate_out, scale_rows,
+    add_product, gram, leading_log_minors, leading_right_vectors, product, rotate_out, scale_rows,
 };
 use crate::note::{Note, NoteKind};
 use crate::threads::chunks;
@@ -38,11 +38,7 @@ type Statistic<'a> =
     Box<dyn Fn(&dyn Fn(usize, usize) -> Vec<usize>, bool) -> Result<Outcome> + Sync + 'a>;
 
 fn largest_singular_value(matrix: MatRef<f64>, tolerance: f64) -> Result<f64> {
-    let operator =
-        |block: MatRef<f64>| product(matrix.transpose(), product(matrix, block).as_ref());
-    let leading =
-        Krylov { size: matrix.ncols(), operator: &operator, metric: None, tolerance }.leading(1)?;
-    Ok(leading.values.first().map_or(0.0, |value| value.max(0.0).sqrt()))
+    Ok(leading_right_vectors(matrix, 1, tolerance)?.values.first().copied().unwrap_or(0.0))
 }
 
 /// The log-determinants of a matrix's blocks `[k.., k..]` of both sets together, for each step `k`.
@@ -102,7 +98,7 @@ fn orthonormal<'a>([u, v]: [Mat<f64>; 2], stepwise: bool) -> Statistic<'a> {
 }
 
 /// For canonical bases from which means and covariates must be removed again in each shuffle.
-/// Row weights stay with the first set.
+/// Row weights stay with `u`.
 fn rewhitened<'a>(removed: Mat<f64>, [u, v]: [Mat<f64>; 2], sets: &Sets) -> Statistic<'a> {
     let (fixed, p, q, rows) = (removed.ncols(), u.ncols(), v.ncols(), sets.rows());
     let v = restore_groups(v, &removed, sets);
@@ -129,8 +125,8 @@ fn rewhitened<'a>(removed: Mat<f64>, [u, v]: [Mat<f64>; 2], sets: &Sets) -> Stat
 
 /// For any method: shuffle the residuals of each set but the first, and fit again.
 ///
-/// With classes, either set may be tied to them while the other is noise. So each is shuffled in
-/// turn, and both tests must reject.
+/// Weights and classes may be tied to any one set while the others are noise. So with those, each
+/// set in turn stays in place, and all these tests must reject.
 fn refitted<'a>(
     estimator: &'a dyn Estimator,
     sets: &'a Sets,
@@ -159,11 +155,11 @@ fn refitted<'a>(
             moved.iter().for_each(|(set, values)| shuffled.views[*set] = values.into());
             fit_rows(estimator, &shuffled, shuffled.all(), true)
         };
-        let models: Vec<Model> =
-            (0..if by_class { 2 } else { 1 }).map(refit).collect::<Result<_>>()?;
-        // In-sample criteria of different tuned settings cannot be compared.
+        let models: Vec<Model> = (0..if by_class || sets.weights.is_some() { count } else { 1 })
+            .map(refit)
+            .collect::<Result<_>>()?;
         let statistics =
-            models.iter().map(|model| model.tuned_correlation.unwrap_or(model.criterion[0]));
+            models.iter().map(|model| model.test_statistic.unwrap_or(model.criterion[0]));
         Ok((statistics.collect(), Some(models[0].correlations[0])))
     })
 }
@@ -193,7 +189,16 @@ fn statistic<'a>(
         product(problem.residuals(sets, set, 0..sets.rows()).as_ref(), weights[set].as_ref())
     });
     if !stays_orthonormal {
-        return Ok(rewhitened(removed, bases, sets));
+        let turned = sets
+            .weights
+            .as_ref()
+            .map(|_| rewhitened(removed.clone(), [bases[1].clone(), bases[0].clone()], sets));
+        let straight = rewhitened(removed, bases, sets);
+        let Some(turned) = turned else { return Ok(straight) };
+        return Ok(Box::new(move |order, _| {
+            let both = straight(order, false)?.0.into_iter().zip(turned(order, false)?.0);
+            Ok((both.flat_map(<[f64; 2]>::from).collect(), None))
+        }));
     }
     // Residuals are exchangeable only in a basis of their own space (Huh and Jhun 2001).
     let exchangeable = |basis: Mat<f64>| {
@@ -238,6 +243,8 @@ impl Validation {
         let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
         let (mut as_extreme, mut fitted, mut nulls) =
             (vec![0_usize; observed.len()], 0, Vec::new());
+        // A log-determinant near 0 has an absolute error; other statistics have units.
+        let rounding = if model.spectrum.is_some() { 1e-13 } else { 0.0 };
         let draw = |draw: usize| {
             statistic(
                 &|rows, set| shuffler.order(rows, draw * sets.schema.sets + set),
@@ -257,7 +264,7 @@ impl Validation {
                 as_extreme.iter_mut().zip(statistics).zip(&observed)
             {
                 // Rounding must not break a tie.
-                *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - 1e-13);
+                *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - rounding);
             }
         })?;
         let running_maximum = as_extreme.into_iter().scan(0, |most, count| {
@@ -267,7 +274,11 @@ impl Validation {
         let p_values =
             running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
         match model.spectrum {
-            Some(_) => result.p_values = p_values.take(model.components()).collect(),
+            Some(ref all) => {
+                let turns = observed.len() / all.len();
+                result.p_values =
+                    p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
+            }
             None => result.p_values[0] = p_values.last().flatten(),
         }
         nulls.sort_by(f64::total_cmp);

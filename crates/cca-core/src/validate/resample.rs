@@ -16,7 +16,7 @@ pub(super) struct Draws<'a> {
 
 impl Draws<'_> {
     /// Makes the draws in parallel and hands them to `take` in order. Those that cannot be fitted
-    /// are counted in a note; it is an error if all fail.
+    /// are counted in a note; it is an error if most fail.
     pub fn run<T: Send>(
         &self,
         notes: &mut Vec<Note>,
@@ -50,7 +50,7 @@ impl Draws<'_> {
         }
         monitor.report(Progress { stage, done: total, total })?;
         match first_cause {
-            Some(cause) if failed == total => return Err(Error::Resampling { stage, cause: cause.into() }),
+            Some(cause) if 2 * failed > total => return Err(Error::Resampling { stage, cause: cause.into() }),
             Some(cause) => notes.push(Note::new(
                 NoteKind::FailedDraws,
                 format!("In {stage}, {failed} of {total} draws could not be fitted and were left out. The first: {cause}."),

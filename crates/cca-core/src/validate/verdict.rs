@@ -133,7 +133,13 @@ impl Analysis {
 
     /// The first of the `leading` components that is within two standard errors of the next.
     fn near_tie(&self, leading: usize) -> Option<usize> {
-        let criterion = self.model.spectrum.as_ref().unwrap_or(&self.model.criterion);
+        // A multi-set criterion is not proportional to the correlation.
+        let strengths = if self.model.method == "multiset" {
+            &self.model.correlations
+        } else {
+            &self.model.criterion
+        };
+        let criterion = self.model.spectrum.as_ref().unwrap_or(strengths);
         let tied = |&k: &usize| {
             let (in_sample, gap) =
                 (self.model.correlations[k].abs(), (criterion[k] - criterion[k + 1]).abs());

@@ -113,10 +113,10 @@ impl Part {
                 run.1.saturating_mul(projection.len()),
                 "write the file with smaller row groups",
             )?;
-            // Each reader maps the file anew, so few columns at a time keep the resident size small.
+            // Each reader maps the file anew, so half the columns at a time keep the resident size small.
             let mut columns = Vec::new();
-            for some in
-                projection.chunks((projection.len() / 4).max(4 * rayon::current_num_threads()))
+            for some in projection
+                .chunks(projection.len().div_ceil(2).max(4 * rayon::current_num_threads()))
             {
                 let mut reader =
                     ParquetReader::new(self.origin.open().map_err(DataError::io(&self.name))?);
@@ -325,19 +325,13 @@ impl Reader for FrameReader {
             let (request, first) = (request.clone(), before);
             before += rows;
             Box::new(chunks(rows, batch_rows(request.width())).map(move |rows| {
-                let columns: Vec<&[f64]> = decoded
-                    .numbers
-                    .iter()
-                    .map(|column| column.get(rows.clone()).unwrap_or_default())
-                    .collect();
+                let number = |column: usize| {
+                    let values = &decoded.numbers[column][rows.clone()];
+                    move |row: usize| values[row]
+                };
                 let label =
                     |row: usize, column: usize| decoded.labels[&column][rows.start + row].clone();
-                Ok(Batch::gather(
-                    &request,
-                    first + rows.start..first + rows.end,
-                    |row, column| columns[column][row],
-                    label,
-                ))
+                Ok(Batch::gather(&request, first + rows.start..first + rows.end, number, label))
             }))
         })))
     }

@@ -76,23 +76,23 @@ impl Batch {
         self.places.len()
     }
 
-    /// The batch of these rows of a file, whose cells are given by their row in the batch and their column.
-    fn gather(
+    /// The batch of these rows of a file, whose rows count from the batch's first in `number` and `label`.
+    fn gather<Column: Fn(usize) -> f64>(
         request: &Request,
         rows: Range<usize>,
-        number: impl Fn(usize, usize) -> f64,
+        number: impl Fn(usize) -> Column,
         label: impl Fn(usize, usize) -> Label,
     ) -> Self {
         let (count, width) = (rows.len(), request.width());
-        let mut numbers = Vec::with_capacity(count * width);
-        for row in 0..count {
-            numbers.extend(request.numbers.iter().map(|&column| number(row, column)));
-            numbers.extend(
-                request
-                    .watched
-                    .iter()
-                    .map(|&column| if number(row, column).is_nan() { f64::NAN } else { 0.0 }),
-            );
+        let mut numbers = vec![0.0; count * width];
+        // A strip of rows stays in the cache while each column is read in order.
+        for (strip, cells) in numbers.chunks_mut(32 * width.max(1)).enumerate() {
+            for (slot, &column) in request.numbers.iter().chain(&request.watched).enumerate() {
+                let (values, watched) = (number(column), slot >= request.numbers.len());
+                for (row, cells) in (32 * strip..).zip(cells.chunks_exact_mut(width)) {
+                    cells[slot] = if watched && !values(row).is_nan() { 0.0 } else { values(row) };
+                }
+            }
         }
         let any_infinite = numbers.iter().fold(false, |any, value| any | value.is_infinite());
         let infinite = numbers

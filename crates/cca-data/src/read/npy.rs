@@ -133,11 +133,12 @@ impl NpyReader {
                 self.read(file, column * self.rows + rows.start, count, &mut values)
             })?;
         }
+        let values = values.as_slice();
         let (down, across) = if self.by_rows { (width, 1) } else { (1, count) };
         Ok(Batch::gather(
             request,
             rows,
-            |row, column| values[row * down + column * across],
+            |column| move |row| values[row * down + column * across],
             |row, column| number_label(values[row * down + column * across]),
         ))
     }

@@ -82,9 +82,11 @@ impl Transposed {
         let start = rows.start;
         let text = |row: usize, column: usize| self.texts.get(&(column, start + row));
         // Infinity marks a cell that holds text, and so makes a stray of it.
-        let number = |row, column| match self.value(start + row, column) {
-            value if value.is_nan() && text(row, column).is_some() => f64::INFINITY,
-            value => value,
+        let number = |column| {
+            move |row| match self.value(start + row, column) {
+                value if value.is_nan() && text(row, column).is_some() => f64::INFINITY,
+                value => value,
+            }
         };
         let label = |row, column| match (column, text(row, column)) {
             (0, _) => Some(self.samples[start + row].as_str().into()),

@@ -28,7 +28,7 @@ fn field(value: &DataRef) -> String {
     };
     match value {
         DataRef::Int(value) => value.to_string(),
-        DataRef::Float(value) => value.to_string(),
+        DataRef::Float(value) => zmij::Buffer::new().format(*value).trim_end_matches(".0").into(),
         DataRef::Bool(value) => value.to_string(),
         DataRef::SharedString(value) => text(value),
         DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {

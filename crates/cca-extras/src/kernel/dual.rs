@@ -76,10 +76,7 @@ pub(super) fn solve(
     let size = sets.rows();
     let weights = Col::from_fn(size, |row| sets.weight(row));
     let shares = &weights / weights.sum();
-    let roots: Vec<f64> = shares
-        .iter()
-        .map(|share| (share * size as f64 / problem.freedom() as f64).sqrt())
-        .collect();
+    let roots: Vec<f64> = weights.iter().map(|weight| (weight * problem.unit()).sqrt()).collect();
     let factored = fan_out(inputs.iter().zip(ridges), size.pow(3), |(input, ridge)| {
         Factored::new(input, *ridge, &shares, &roots)
     });

@@ -210,7 +210,9 @@ impl Estimator for KernelCca {
             (training.problem()?, training.rows.ok_or(Error::NeedsRows("kernel CCA"))?);
         let (rows, monitor, inputs) =
             (sets.rows(), &self.options.monitor, self.inputs(&problem, sets)?);
-        let exact = self.landmarks.is_empty() && rows <= EXACT_ROWS;
+        // The folds of an approximate fit are approximate too.
+        let exact = self.landmarks.is_empty()
+            && rows <= if training.resample { EXACT_ROWS * 4 / 5 } else { EXACT_ROWS };
         let features =
             fan_out(inputs.iter().enumerate(), rows * TRIAL_RANK * TRIAL_RANK, |(set, input)| {
                 let most = self

@@ -60,15 +60,11 @@ fn by_component(
             .into()
     }));
     plots.insert(0, line(across.map(|x| (x, 0.0)), GREY, 0.8));
-    let layout = ranged(
-        layout(&plots, title, 440.0),
-        across,
-        [(lowest.max(-1.0) * 5.0).floor() / 5.0 - 0.04, 1.04],
-    )
-    .with_x_label("component")
-    .with_x_tick_step(1.0)
-    .with_y_tick_step(0.2)
-    .with_x_tick_format(ticks(|value| Some(format!("{value:.0}"))));
+    let layout = ranged(layout(&plots, title, 440.0), across, [lowest.max(-1.0) - 0.04, 1.04])
+        .with_x_label("component")
+        .with_x_tick_step(1.0)
+        .with_y_tick_step(0.2)
+        .with_x_tick_format(ticks(|value| Some(format!("{value:.0}"))));
     let omitted = if shown < total {
         format!(" The first {shown} of {total} components are shown.")
     } else {

@@ -5,6 +5,7 @@ use super::draw::{GREY, colour, figure, label, layout, line, ranged, series, tic
 use crate::digest::{in_detail, shown_variables, strongest};
 use cca_core::Analysis;
 use kuva::prelude::*;
+use unicode_width::UnicodeWidthStr;
 
 const MOST_SETS: usize = 6;
 const CIRCLE_POINTS: usize = 300;
@@ -35,9 +36,7 @@ pub(super) fn bars(analysis: &Analysis) -> Vec<Figure> {
             first += set.block().width();
         }
         rows.reverse();
-        caption.extend(
-            (!cuts.is_empty()).then(|| format!("The largest are shown: {}.", cuts.join(", "))),
-        );
+        caption.extend((!cuts.is_empty()).then(|| format!("Shown: {}.", cuts.join(", "))));
         let plot = rows.iter().fold(BarPlot::new(), |plot, (set, name, loading, _)| {
             plot.with_colored_bar(name, *loading, colour(*set))
         });
@@ -134,7 +133,9 @@ pub(super) fn circle(analysis: &Analysis) -> Option<Figure> {
         for (rank, (point, name)) in own.iter().enumerate() {
             let y = point.1.max(floor).min(1.0 - 0.14 * (own.len() - 1 - rank) as f64);
             floor = y + 0.14;
-            plots.push(line([*point, (side * 1.06, y)], "#bbbbbb", 0.7));
+            // The name is centred, so the line goes on to about where it begins.
+            let end = (1.52 - 0.034 * name.width() as f64).max(1.05);
+            plots.push(line([*point, (side * 1.05, y), (side * end, y)], "#bbbbbb", 0.7));
             notes.push(TextAnnotation::new(name, side * 1.6, y - 0.04).with_font_size(11));
         }
     }

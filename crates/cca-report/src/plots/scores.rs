@@ -89,7 +89,7 @@ pub(super) fn figures(analysis: &Analysis, exhibit: &Exhibit) -> Vec<Figure> {
             )
             .with_size(size)
             .with_marker_opacity(0.7);
-            Plot::from(if colour_by.is_some() { plot.with_legend(label(name, 16)) } else { plot })
+            Plot::from(if colour_by.is_some() { plot.with_legend(label(name, 20)) } else { plot })
         };
         let plots: Vec<Plot> = groups.iter().enumerate().map(plot).collect();
         // The first set's pairs lead that table.

@@ -57,6 +57,16 @@ fn number(text: &str, mark: DecimalMark) -> Option<f64> {
     value.is_finite().then_some(if text.starts_with(['-', '−']) { -value } else { value })
 }
 
+/// The common case of a decimal comma, without allocating.
+fn with_decimal_comma(digits: &[u8]) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let swapped = buffer.get_mut(..digits.len())?;
+    for (swapped, byte) in swapped.iter_mut().zip(digits) {
+        *swapped = if matches!(byte, b',' | b'.') { byte ^ b',' ^ b'.' } else { *byte };
+    }
+    fast_float2::parse(swapped).ok()
+}
+
 impl Cells {
     pub fn new(mark: Option<DecimalMark>, options: &ReadOptions) -> Self {
         Self { mark, missing: options.missing.clone() }
@@ -75,11 +85,17 @@ impl Cells {
 
     #[inline]
     pub fn read(&self, field: &[u8]) -> Cell {
-        if self.mark != Some(DecimalMark::Comma)
-            && let Ok(value) = fast_float2::parse::<f64, _>(field.trim_ascii())
-            && value.is_finite()
-        {
-            return Cell::Number(value);
+        // Signs are unpredictable, so they are taken off without a branch.
+        let unpadded = field.trim_ascii();
+        let negative = unpadded.first() == Some(&b'-');
+        let digits = &unpadded[negative.into()..];
+        let plain = match self.mark {
+            _ if !digits.first().is_some_and(u8::is_ascii_digit) => None,
+            Some(DecimalMark::Comma) => with_decimal_comma(digits),
+            _ => fast_float2::parse(digits).ok(),
+        };
+        if let Some(value) = plain.filter(|value: &f64| value.is_finite()) {
+            return Cell::Number(f64::from_bits(value.to_bits() | u64::from(negative) << 63));
         }
         self.read_unusual(trimmed(field))
     }
