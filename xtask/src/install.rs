@@ -72,7 +72,9 @@ fn check_packages(folder: &Path) -> Result<()> {
             folder.join(format!("{package}-{VERSION}")).display()
         )
     });
-    run(outside(&format!("install --debug --root packaged --path cca-cli-{VERSION} --config=profile.dev.debug=false"), folder).args(patches))?;
+    run(
+        outside(&format!("install --root packaged --path cca-cli-{VERSION}"), folder).args(patches)
+    )?;
     check_command(&folder.join("packaged"))
 }
 

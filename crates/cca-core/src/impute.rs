@@ -1,6 +1,6 @@
 //! Mean and median imputation.
 
-use crate::input::Pick;
+use crate::input::{Pick, check_cells};
 use crate::note::{Note, NoteKind};
 use crate::threads::{chunks, fan_out};
 use crate::{Impute, Model, OwnedSets, Result, Sets};
@@ -15,7 +15,6 @@ pub(crate) struct Fills {
 
 /// Learns the fills from `rows`, and returns those rows filled.
 pub(crate) fn learn(rule: Impute, sets: &Sets, rows: Pick) -> Result<(OwnedSets, Fills)> {
-    sets.check_imputable(rows)?;
     let strips = sets
         .views
         .iter()
@@ -23,19 +22,27 @@ pub(crate) fn learn(rule: Impute, sets: &Sets, rows: Pick) -> Result<(OwnedSets,
     let learned = fan_out(strips, 16 * rows.len() * sets.schema.width(), |strip| {
         let mut values = Mat::zeros(rows.len(), strip.shape().1);
         strip.copy_shifted(rows, &vec![0.0; values.ncols()], values.as_mut());
+        let mut present = Vec::with_capacity(rows.len());
         let column = |j| {
             let weighted = values
                 .col_as_slice(j)
                 .iter()
                 .zip(rows.iter())
                 .map(|(value, row)| (*value, sets.weight(row)));
-            let mut present: Vec<(f64, f64)> =
-                weighted.filter(|(value, _)| !value.is_nan()).collect();
+            present.clear();
+            present.extend(weighted.filter(|(value, _)| !value.is_nan()));
             (centre(rule, &mut present), rows.len() - present.len())
         };
         (0..values.ncols()).map(column).collect::<Vec<_>>()
     });
     let (values, missing): (Vec<f64>, _) = learned.into_iter().flatten().unzip();
+    // A filled covariate would leave its confounding in those rows.
+    if let Some((block, view)) = sets.schema.covariates().zip(sets.covariate_view()) {
+        check_cells(block, view, rows, f64::is_nan)?;
+    }
+    if !values.iter().all(|fill| fill.is_finite()) {
+        sets.check_cells(rows, f64::is_infinite)?;
+    }
     let mut filled = OwnedSets::pick(sets, rows)?;
     for row in filled.values_mut() {
         row.iter_mut()
@@ -49,7 +56,8 @@ pub(crate) fn learn(rule: Impute, sets: &Sets, rows: Pick) -> Result<(OwnedSets,
 fn centre(rule: Impute, present: &mut [(f64, f64)]) -> f64 {
     let Some(&(first, first_weight)) = present.first() else { return 0.0 };
     let total: f64 = present.iter().map(|(_, weight)| weight).sum();
-    if rule == Impute::Mean {
+    // An infinite value must show in the result.
+    if rule == Impute::Mean || present.iter().any(|(value, _)| value.is_infinite()) {
         return first
             + present.iter().map(|(value, weight)| weight * (value - first)).sum::<f64>() / total;
     }

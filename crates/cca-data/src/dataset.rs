@@ -146,19 +146,6 @@ impl Dataset {
         self.source.estimated_rows()
     }
 
-    /// The names of the label columns that go along with the rows: ids, labels asked for, and text.
-    ///
-    /// # Errors
-    /// A file that cannot be read.
-    pub fn label_names(&self) -> Result<Vec<String>> {
-        Ok(self
-            .source
-            .carried(&self.plan)?
-            .into_iter()
-            .map(|column| self.source.name(column).into())
-            .collect())
-    }
-
     /// Refuses, before any row is read, if `purpose` cannot hold this many copies of the rows.
     ///
     /// # Errors

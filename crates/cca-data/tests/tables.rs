@@ -224,6 +224,20 @@ fn files_join_by_ids_as_text() {
 }
 
 #[test]
+fn frames_join_by_id_too() {
+    let (first, second) = (
+        df!("id" => [1, 2, 3, 4], "a" => [1, 2, 3, 4]).unwrap(),
+        df!("id" => [4.0, 3.0, 2.0, 1.0], "b" => [3, 4, 1, 2]).unwrap(),
+    );
+    let source = Source::from_frames([("first", first), ("second", second)], Some("id")).unwrap();
+    assert!(
+        (correlation(&source.select(&Selection::pair("a", "b")).unwrap().load().unwrap().0) - 0.6)
+            .abs()
+            < 1e-14
+    );
+}
+
+#[test]
 fn a_table_with_samples_in_columns_joins_an_ordinary_one() {
     let (_folder, paths) = saved(&[
         "gene,s1,s2,s3,s4\na,1,2,3,4\ndiet,lin,sun,lin,sun\n",

@@ -54,7 +54,7 @@ fn pls_is_the_limit_of_ridge_and_sparse_without_a_bound() {
 
 #[test]
 fn the_wide_route_equals_the_definition_on_the_tall_side() {
-    for (rows, repeated) in [(30, false), (30, true), (70, false), (300, false)] {
+    for (rows, repeated) in [(30, false), (30, true), (70, false), (90, false), (300, false)] {
         let [x, y] = related(2, rows, [90, 45]).map(|set| {
             mapped(&set, |i, j, value| if repeated && i == 0 { set[(1, j)] } else { value })
         });

@@ -165,6 +165,7 @@ impl<'a> Sets<'a> {
     }
 
     /// The weight of a row: 1 where none were given.
+    #[inline]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().and_then(|weights| weights.get(row).copied()).unwrap_or(1.0)
     }
@@ -208,13 +209,6 @@ impl<'a> Sets<'a> {
             let columns = self.schema.columns(block);
             view.copy_shifted(rows, &shift[columns.clone()], into.rb_mut().get_mut(.., columns));
         }
-    }
-
-    /// Only the sets may have gaps: a filled covariate would leave its confounding in those rows.
-    pub(crate) fn check_imputable(&self, rows: Pick) -> Result<()> {
-        self.check_cells(rows, f64::is_infinite)?;
-        let covariates = self.schema.covariates().zip(self.covariate_view());
-        covariates.map_or(Ok(()), |(block, view)| check_cells(block, view, rows, f64::is_nan))
     }
 
     /// Finds the first cell in the picked rows that `bad` objects to.

@@ -202,10 +202,9 @@ pub fn reciprocal(value: f64) -> f64 {
     if value > 0.0 { value.recip() } else { 0.0 }
 }
 
-/// Whether every entry is finite; unlike faer's test, this one is vectorized.
-pub fn is_finite(matrix: &Mat<f64>) -> bool {
-    (0..matrix.ncols())
-        .all(|j| matrix.col_as_slice(j).iter().fold(true, |all, value| all & value.is_finite()))
+/// Whether every entry is finite, and far from overflow. A sum is faster than faer's own test.
+pub fn is_finite(matrix: MatRef<f64>) -> bool {
+    matrix.sum().is_finite()
 }
 
 /// A matrix in blocks of `height` rows.

@@ -2,8 +2,8 @@
 
 use crate::input::Pick;
 use crate::linalg::add_product;
-use crate::{Schema, View};
-use faer::Mat;
+use crate::{NewRows, Schema, Sets, View};
+use faer::{Mat, MatMut};
 
 /// Vectors run over all of the schema's columns.
 #[derive(Debug, Clone)]
@@ -15,26 +15,45 @@ pub(crate) struct Centring {
 }
 
 impl Centring {
-    /// The picked rows of one block, filled and centred.
-    pub fn centred(&self, schema: &Schema, block: usize, view: View, rows: Pick) -> Mat<f64> {
+    /// Writes the picked rows of one block, filled and centred.
+    fn write_centred(
+        &self,
+        schema: &Schema,
+        block: usize,
+        view: View,
+        rows: Pick,
+        mut into: MatMut<f64>,
+    ) {
         let columns = schema.columns(block);
         let means = &self.means[columns.clone()];
-        let mut values = Mat::zeros(rows.len(), columns.len());
-        view.copy_shifted(rows, means, values.as_mut());
-        for (j, fill) in self
+        view.copy_shifted(rows, means, into.as_mut());
+        let fills = self
             .fill
             .iter()
             .filter(|_| block < schema.sets)
-            .flat_map(|fill| &fill[columns.clone()])
-            .enumerate()
-        {
-            let fill = fill - means[j];
-            values
-                .col_as_slice_mut(j)
+            .flat_map(|fill| &fill[columns.clone()]);
+        for ((fill, mean), column) in fills.zip(means).zip(into.col_iter_mut()) {
+            column
                 .iter_mut()
-                .for_each(|cell| *cell = if cell.is_nan() { fill } else { *cell });
+                .for_each(|cell| *cell = if cell.is_nan() { fill - mean } else { *cell });
         }
+    }
+
+    pub fn centred(&self, schema: &Schema, block: usize, view: View, rows: Pick) -> Mat<f64> {
+        let mut values = Mat::zeros(rows.len(), view.shape().1);
+        self.write_centred(schema, block, view, rows, values.as_mut());
         values
+    }
+
+    pub fn write_residuals(
+        &self,
+        schema: &Schema,
+        new: NewRows,
+        rows: Pick,
+        mut into: MatMut<f64>,
+    ) {
+        self.write_centred(schema, new.set, new.values, rows, into.as_mut());
+        self.add_explained(schema, new.set, new.covariates, rows, -1.0, into);
     }
 
     /// Adds `sign` times the part of a set that the covariates explain.
@@ -45,29 +64,17 @@ impl Centring {
         covariates: Option<View>,
         rows: Pick,
         sign: f64,
-        to: &mut Mat<f64>,
+        to: MatMut<f64>,
     ) {
         if let (Some(slopes), Some(covariates)) = (&self.slopes, covariates) {
             let covariates = self.centred(schema, schema.sets, covariates, rows);
-            add_product(
-                to.as_mut(),
-                covariates.as_ref(),
-                slopes.get(.., schema.columns(set)),
-                sign,
-            );
+            add_product(to, covariates.as_ref(), slopes.get(.., schema.columns(set)), sign);
         }
     }
 
-    pub fn residuals(
-        &self,
-        schema: &Schema,
-        set: usize,
-        view: View,
-        covariates: Option<View>,
-        rows: Pick,
-    ) -> Mat<f64> {
-        let mut values = self.centred(schema, set, view, rows);
-        self.add_explained(schema, set, covariates, rows, -1.0, &mut values);
+    pub fn residuals(&self, sets: &Sets, set: usize, rows: Pick) -> Mat<f64> {
+        let mut values = Mat::zeros(rows.len(), sets.views[set].shape().1);
+        self.write_residuals(&sets.schema, NewRows::of(sets, set), rows, values.as_mut());
         values
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Model, ScoreMap};
 use crate::input::{Pick, check_cells};
-use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows};
+use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
 use crate::threads::{chunks, fan_out};
 use crate::{Error, Monitor, Result, Sets, View, ensure_memory};
 use faer::{Mat, MatMut};
@@ -30,6 +30,10 @@ impl<'a> NewRows<'a> {
         Self { covariates: Some(covariates.into()), ..self }
     }
 
+    pub(super) fn of(sets: &Sets<'a>, set: usize) -> Self {
+        Self { set, values: sets.views[set], covariates: sets.covariate_view() }
+    }
+
     fn all(self) -> Pick<'static> {
         Pick::Run(0, self.values.shape().0)
     }
@@ -52,8 +56,7 @@ impl Model {
     }
 
     pub(crate) fn scores_of(&self, sets: &Sets, rows: Pick) -> Result<Vec<Mat<f64>>> {
-        let new = |set| NewRows { set, values: sets.views[set], covariates: sets.covariate_view() };
-        (0..self.sets.len()).map(|set| self.applied(new(set), rows, None)).collect()
+        (0..self.sets.len()).map(|set| self.applied(NewRows::of(sets, set), rows, None)).collect()
     }
 
     /// The scores of one set alone.
@@ -164,9 +167,14 @@ impl Model {
         monitor: &Monitor,
     ) -> Result<()> {
         let (width, map) = (new.values.shape().1, &self.sets[new.set].map);
-        let regression = target
-            .map(|target| Ok::<_, Error>((target, self.regression(new.set, target)?)))
-            .transpose()?;
+        // A linear model predicts straight from the variables.
+        let regression =
+            target.map(|target| self.regression(new.set, target)).transpose()?.map(|slopes| {
+                match map {
+                    ScoreMap::Linear(weights) => product(weights.as_ref(), slopes.as_ref()),
+                    ScoreMap::Kernel(_) => slopes,
+                }
+            });
         let height = ((1 << 20) / width).clamp(16, 256);
         let cost = if let ScoreMap::Kernel(map) = map {
             64 * map.landmarks.nrows()
@@ -177,31 +185,48 @@ impl Model {
         let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(mut into, block)| {
             monitor.poll()?;
             let rows = rows.part(block);
-            let values =
-                self.centring.residuals(&self.schema, new.set, new.values, new.covariates, rows);
-            let mut scores = match map {
-                ScoreMap::Linear(weights) => product(values.as_ref(), weights.as_ref()),
-                ScoreMap::Kernel(_) if !linalg::is_finite(&values) => return Ok(false),
-                ScoreMap::Kernel(map) => map.scores(values),
+            // The buffer lies as the rows do, which makes the copy cheap.
+            let mut buffer = vec![0.0; rows.len() * width];
+            let mut values = match new.values.is_row_major() {
+                true => MatMut::from_row_major_slice_mut(&mut buffer, rows.len(), width),
+                false => MatMut::from_column_major_slice_mut(&mut buffer, rows.len(), width),
             };
-            if let Some((target, slopes)) = &regression {
-                scores = product(scores.as_ref(), slopes.as_ref());
+            self.centring.write_residuals(&self.schema, new, rows, values.as_mut());
+            match (map, &regression) {
+                (ScoreMap::Linear(weights), None) => {
+                    set_product(into.as_mut(), values.as_ref(), weights.as_ref())
+                }
+                (ScoreMap::Linear(_), Some(slopes)) => {
+                    set_product(into.as_mut(), values.as_ref(), slopes.as_ref())
+                }
+                (ScoreMap::Kernel(_), _) if !linalg::is_finite(values.as_ref()) => {
+                    return Ok(false);
+                }
+                (ScoreMap::Kernel(map), None) => into.copy_from(map.scores(values.to_owned())),
+                (ScoreMap::Kernel(map), Some(slopes)) => set_product(
+                    into.as_mut(),
+                    map.scores(values.to_owned()).as_ref(),
+                    slopes.as_ref(),
+                ),
+            }
+            if let Some(target) = target {
                 self.centring.add_explained(
                     &self.schema,
-                    *target,
+                    target,
                     new.covariates,
                     rows,
                     1.0,
-                    &mut scores,
+                    into.as_mut(),
                 );
-                for (j, mean) in
-                    self.centring.means[self.schema.columns(*target)].iter().enumerate()
+                for (column, mean) in into
+                    .as_mut()
+                    .col_iter_mut()
+                    .zip(&self.centring.means[self.schema.columns(target)])
                 {
-                    scores.col_as_slice_mut(j).iter_mut().for_each(|value| *value += mean);
+                    faer::zip!(column).for_each(|faer::unzip!(value)| *value += mean);
                 }
             }
-            into.copy_from(&scores);
-            Ok(linalg::is_finite(&scores))
+            Ok(linalg::is_finite(into.as_ref()))
         });
         if finite.into_iter().collect::<Result<Vec<bool>>>()?.contains(&false) {
             let bad = |value: f64| value.is_infinite() || value.is_nan() && !self.imputes();

@@ -139,9 +139,22 @@ impl Pass<'_> {
         let width = self.origin.len();
         let by_rows = self.sets.views[0].is_row_major();
         let parts = self.in_shares(|rows| {
-            let height = block_height(width, by_rows).min(rows.len());
-            let mut buffer =
-                if by_rows { zeros(width + 1, height) } else { zeros(height + 8, width + 1) };
+            let height = if rows.len() * width <= 2048 {
+                rows.len()
+            } else {
+                block_height(width, by_rows).min(rows.len())
+            };
+            // Plain zeros cost less to make than a matrix; its lines are aligned to the cache here.
+            let (line, lines) = if by_rows { (width + 1, height) } else { (height + 8, width + 1) };
+            let stride = line.next_multiple_of(8);
+            let mut cells = vec![0.0; stride * lines + 8];
+            let start = cells.as_ptr().align_offset(64).min(8);
+            let mut buffer = MatMut::from_column_major_slice_with_stride_mut(
+                &mut cells[start..],
+                line,
+                lines,
+                stride,
+            );
             let mut sum = zeros(width + 1, width + 1);
             for block in chunks(rows.len(), height) {
                 self.monitor.poll()?;

@@ -33,13 +33,7 @@ impl FourthMoments {
             let blocks = chunks(rows.len(), ((1 << 15) / scales.len()).clamp(8, 256));
             let sums = fan_out(blocks, 8 * rows.len() * scales.len(), |block| {
                 let rows = rows.part(block);
-                let values = self.centring.residuals(
-                    &sets.schema,
-                    set,
-                    sets.views[set],
-                    sets.covariate_view(),
-                    rows,
-                );
+                let values = self.centring.residuals(sets, set, rows);
                 // Per row: the sum of the squares so far, and of their products in pairs.
                 let (mut squares, mut pairs) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
                 for (j, scale) in scales.iter().enumerate() {

@@ -1,5 +1,6 @@
 //! Moments prepared for a method: covariates removed, columns scaled, sets ready to whiten.
 
+mod axes;
 mod basis;
 mod finish;
 mod fourth;
@@ -270,13 +271,7 @@ impl<'a> Problem<'a> {
 
     /// Some rows of a set, centred and with covariates removed.
     pub fn residuals(&self, sets: &Sets, set: usize, rows: Range<usize>) -> Mat<f64> {
-        self.centring.residuals(
-            self.schema(),
-            set,
-            sets.views[set],
-            sets.covariate_view(),
-            rows.into(),
-        )
+        self.centring.residuals(sets, set, rows.into())
     }
 
     /// Ones, then the whitened covariates: a basis of all that is removed from the sets.

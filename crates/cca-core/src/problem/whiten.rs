@@ -1,16 +1,12 @@
-//! Whitening one set: by Cholesky or eigenvectors where that is provably accurate, else by SVD.
+//! Whitening one set: by Cholesky where that is provably accurate, else through its axes.
 
 use super::basis::{Map, blend};
 use super::{Basis, Problem};
-use crate::linalg::{self, Eigenpairs, add_gram, scale_columns, scale_rows, select_columns};
-use crate::moments::{Scatter, WELL_CONDITIONED, exceeds, root_of};
-use crate::note::{Note, NoteKind, short_list};
+use crate::Result;
+use crate::linalg::{self, add_gram, scale_columns, scale_rows};
+use crate::moments::{Scatter, WELL_CONDITIONED, exceeds};
 use crate::threads::{alongside, chunks, fan_out, threads};
-use crate::{Pairs, Pca, Result};
 use faer::{Mat, MatMut};
-
-/// Above this condition number, weights are said to be unreliable.
-const NEAR_COLLINEAR: f64 = 1e5;
 
 impl Problem<'_> {
     /// Whitens a set in the metric `S + ridge·I`, or `I` for an infinite ridge, after any PCA.
@@ -49,8 +45,8 @@ impl Problem<'_> {
         self.axes(set, self.scales(set), self.options.pca_of(set), true)
     }
 
-    fn is_wide(&self, set: usize) -> bool {
-        matches!(&*self.scatter, Scatter::Root(root) if root.rows < self.columns(set).len())
+    pub(super) fn is_wide(&self, set: usize) -> bool {
+        matches!(&*self.scatter, Scatter::Root(root) if root.rows <= self.columns(set).len())
     }
 
     /// Writes the stand-in rows of a set's columns from `first` on, scaled so that their product
@@ -64,7 +60,7 @@ impl Problem<'_> {
         }
     }
 
-    fn scaled_rows(&self, set: usize, scale: &[f64]) -> Mat<f64> {
+    pub(super) fn scaled_rows(&self, set: usize, scale: &[f64]) -> Mat<f64> {
         let mut rows = linalg::zeros(self.scatter.view().nrows(), scale.len());
         self.write_scaled(set, scale, 0, rows.as_mut());
         rows
@@ -109,7 +105,7 @@ impl Problem<'_> {
     }
 
     /// Each column's rounding, in scaled units.
-    fn scaled_noise(&self, set: usize, scale: &[f64]) -> impl Iterator<Item = f64> {
+    pub(super) fn scaled_noise(&self, set: usize, scale: &[f64]) -> impl Iterator<Item = f64> {
         self.noise[self.columns(set)].iter().zip(scale).map(|(noise, scale)| noise * scale)
     }
 
@@ -154,7 +150,7 @@ impl Problem<'_> {
         }
         scale_rows(&mut upper, &to_z);
         let map = if live.len() < scale.len() { Map::Dense(upper) } else { Map::Upper(upper) };
-        linalg::is_finite(map.matrix()).then(|| self.explicit(set, map, Vec::new()))
+        linalg::is_finite(map.matrix().as_ref()).then(|| self.explicit(set, map, Vec::new()))
     }
 
     /// The rows of a wide set are `G·Qᵀ` for some orthonormal `Q`, so `G` can stand in for them.
@@ -168,8 +164,10 @@ impl Problem<'_> {
         let (rows, pivots) = linalg::pivoted_cholesky(self.smaller_gram(set, scale), rank)?;
         let (mut metric, (data, penalty)) = (linalg::gram(rows.as_ref()), blend(ridge));
         let floor = self.scaled_noise(set, scale).fold(0.0, f64::max).powi(2);
-        let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
-        if !linalg::is_finite(&metric)
+        // A ridge damps the weak directions, and with them their errors.
+        let weakest = if ridge > 1e-4 * metric.norm_l2() { 1e-10 } else { WELL_CONDITIONED };
+        let share = self.tolerance().powi(2).max(weakest);
+        if !linalg::is_finite(metric.as_ref())
             || !exceeds(metric.clone(), 0.0, floor.max(share * metric.norm_l2()))
         {
             return None;
@@ -196,151 +194,10 @@ impl Problem<'_> {
         })
     }
 
-    fn explicit(&self, set: usize, map: Map, variances: Vec<f64>) -> Basis {
+    pub(super) fn explicit(&self, set: usize, map: Map, variances: Vec<f64>) -> Basis {
         let scores = matches!(*self.scatter, Scatter::Root(_)).then(|| {
             self.scatter.image(self.columns(set), map.matrix().as_ref()) * self.unit.sqrt()
         });
         Basis { set, map, scores, variances, note: None }
-    }
-
-    fn axes(
-        &self,
-        set: usize,
-        scale: Vec<f64>,
-        pca: Option<Pca>,
-        penalized: bool,
-    ) -> Result<Basis> {
-        let gram = self.smaller_gram(set, &scale);
-        let most =
-            scale.iter().filter(|scale| **scale > 0.0).count().min(self.freedom).min(gram.nrows());
-        if gram.is_all_finite() {
-            let Eigenpairs { mut values, mut vectors } = linalg::eigen(gram.as_ref())?;
-            values.truncate(most);
-            values.truncate(kept_by(pca, &values));
-            let noise = self.scaled_noise(set, &scale).fold(0.0, f64::max);
-            let floor =
-                (values[0] * self.tolerance().powi(2).max(WELL_CONDITIONED)).max(noise * noise);
-            // An SVD could not bring back what the product has lost, and a ridge hides the loss.
-            let settled = penalized && self.moments.unguarded;
-            if settled {
-                let least = values[0] * self.tolerance().powi(2);
-                values.retain(|value| *value > least);
-            }
-            if values.last().is_some_and(|least| settled || *least > floor) {
-                vectors.truncate(vectors.nrows(), values.len());
-                return Ok(self.by_eigenvectors(set, scale, Eigenpairs { values, vectors }));
-            }
-        }
-        self.by_svd(set, &scale, gram, most, pca)
-    }
-
-    fn by_eigenvectors(&self, set: usize, scale: Vec<f64>, axes: Eigenpairs) -> Basis {
-        let Eigenpairs { values, mut vectors } = axes;
-        if self.is_wide(set) {
-            let mut mix = vectors.clone();
-            scale_columns(&mut mix, |j| self.unit.sqrt() / values[j]);
-            return Basis {
-                set,
-                map: Map::Dual { scale, mix },
-                scores: Some(vectors),
-                variances: values,
-                note: None,
-            };
-        }
-        scale_columns(&mut vectors, |j| values[j].sqrt().recip());
-        scale_rows(&mut vectors, &scale);
-        self.explicit(set, Map::Dense(vectors), values)
-    }
-
-    fn by_svd(
-        &self,
-        set: usize,
-        scale: &[f64],
-        gram: Mat<f64>,
-        most: usize,
-        pca: Option<Pca>,
-    ) -> Result<Basis> {
-        let by_rows = matches!(*self.scatter, Scatter::Root(_));
-        let rows = if by_rows { self.scaled_rows(set, scale) } else { root_of(gram.as_ref())? };
-        let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
-        // Each direction is judged against its own columns, so that their units do not matter.
-        let sizes: Vec<f64> =
-            self.spreads(set).iter().zip(scale).map(|(spread, scale)| spread * scale).collect();
-        let relative = self.tolerance() * values[0] / sizes.iter().copied().fold(0.0, f64::max);
-        let noise: Vec<f64> = self.scaled_noise(set, scale).collect();
-        let along = |axis: usize, by: &[f64]| {
-            faer::Col::from_fn(by.len(), |j| right[(j, axis)] * by[j]).norm_l2()
-        };
-        let strength = |axis: usize| values[axis] / along(axis, &sizes);
-        let real = |&axis: &usize| {
-            axis == 0
-                || values[axis] > along(axis, &noise).max(8.0 * f64::EPSILON * values[0])
-                    && strength(axis) > relative
-        };
-        let mut kept: Vec<usize> = (0..most).filter(real).collect();
-        let mut variances: Vec<f64> = kept.iter().map(|&axis| values[axis].powi(2)).collect();
-        let note = self.collinear_note(set, &right, &kept, most, &values).filter(|_| pca.is_none());
-        variances.truncate(kept_by(pca, &variances));
-        kept.truncate(variances.len());
-        let mut weights = select_columns(right.as_ref(), &kept);
-        scale_columns(&mut weights, |j| values[kept[j]].recip());
-        scale_rows(&mut weights, scale);
-        let scores = by_rows.then(|| select_columns(left.as_ref(), &kept));
-        Ok(Basis { set, map: Map::Dense(weights), scores, variances, note })
-    }
-
-    fn collinear_note(
-        &self,
-        set: usize,
-        axes: &Mat<f64>,
-        kept: &[usize],
-        most: usize,
-        values: &[f64],
-    ) -> Option<Note> {
-        let block = &self.schema().blocks[set];
-        let names = |involved: &dyn Fn(usize) -> bool| {
-            short_list(
-                (0..block.width)
-                    .filter(|&j| self.spreads(set)[j] > 0.0 && involved(j))
-                    .map(|j| block.variable(j)),
-            )
-        };
-        let (name, rank, weakest) = (&block.name, kept.len(), *kept.last()?);
-        if rank < most {
-            let spanned = select_columns(axes.as_ref(), kept);
-            let names = names(&|j| 1.0 - spanned.row(j).squared_norm_l2() > 1e-8);
-            let message = format!(
-                "Collinear in {name}: {names}. The fit uses the {rank} independent directions, so these \
-                 variables' weights are not unique; drop one of them, or use ridge."
-            );
-            return Some(Note::new(NoteKind::CollinearColumns, message));
-        }
-        let condition = values[0] / values[weakest];
-        (condition > NEAR_COLLINEAR).then(|| {
-            let names = names(&|j| axes[(j, weakest)].abs() > 0.01);
-            let message = format!(
-                "Nearly collinear in {name} (condition number {condition:.0e}): {names}. Their weights are \
-                 unstable, and rounding may act as a variable; drop one of them, or use ridge."
-            );
-            Note::new(NoteKind::NearCollinear, message)
-        })
-    }
-}
-
-/// How many of the axes with these descending variances PCA keeps.
-fn kept_by(pca: Option<Pca>, variances: &[f64]) -> usize {
-    match pca {
-        None => variances.len(),
-        Some(Pca::Components(count)) => count,
-        Some(Pca::Share(share)) => {
-            let mut wanted = (share - 1e-12) * variances.iter().sum::<f64>();
-            variances
-                .iter()
-                .position(|variance| {
-                    wanted -= variance;
-                    wanted <= 0.0
-                })
-                .map_or(variances.len(), |last| last + 1)
-        }
     }
 }

@@ -4,16 +4,16 @@ use super::Validation;
 use super::deal::{Units, positions};
 use super::matching::Profile;
 use super::partition::Partition;
-use super::resample::{Draws, Running, quantile};
+use super::resample::{Draws, Running};
+use super::tails::{TAIL, Tails};
 use crate::estimator::fit_rows;
 use crate::input::Pick;
 use crate::random::{Purpose, generator};
-use crate::{Error, Estimator, Model, Note, Result, ScoreSums, Sets, ensure_memory};
+use crate::{Error, Estimator, Model, Note, Result, ScoreSums, Sets};
 use faer::Mat;
 use rand::RngExt;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-const TAIL: f64 = 0.025;
 const JACKKNIFE_PARTS: usize = 200;
 
 /// The ends of a 95% interval; NaN where too few draws gave the quantity.
@@ -40,69 +40,6 @@ pub struct Bootstrap {
     pub loadings: Interval<Mat<f64>>,
     /// For a sparse method, the share of draws in which a weight is not zero.
     pub selection_frequencies: Option<Mat<f64>>,
-}
-
-/// The lowest and highest values of many quantities: all that their percentiles need.
-struct Tails {
-    keep: usize,
-    /// Room for `4·keep` values of each quantity.
-    values: Vec<f32>,
-    held: Vec<u32>,
-    seen: Vec<u32>,
-}
-
-impl Tails {
-    fn new(quantities: usize, draws: usize) -> Result<Self> {
-        let keep = (TAIL * draws as f64) as usize + 2;
-        ensure_memory(
-            "the bootstrap",
-            quantities.saturating_mul(2 * keep + 1),
-            "ask for fewer components or draws",
-        )?;
-        Ok(Self {
-            keep,
-            values: vec![0.0; quantities * 4 * keep],
-            held: vec![0; quantities],
-            seen: vec![0; quantities],
-        })
-    }
-
-    fn push(&mut self, first: usize, values: impl Iterator<Item = f64>) {
-        let keep = self.keep;
-        for (quantity, value) in (first..).zip(values) {
-            let (room, held) =
-                (&mut self.values[quantity * 4 * keep..][..4 * keep], &mut self.held[quantity]);
-            if *held as usize == room.len() {
-                room.sort_unstable_by(f32::total_cmp);
-                room.copy_within(3 * keep.., keep);
-                *held = 2 * keep as u32;
-            }
-            room[*held as usize] = value as f32;
-            *held += 1;
-            self.seen[quantity] += 1;
-        }
-    }
-
-    fn intervals(mut self, rows: usize, columns: usize) -> Interval<Mat<f64>> {
-        let mut ends = Interval {
-            low: Mat::full(rows, columns, f64::NAN),
-            high: Mat::full(rows, columns, f64::NAN),
-        };
-        for (quantity, room) in self
-            .values
-            .chunks_exact_mut(4 * self.keep)
-            .enumerate()
-            .filter(|(at, _)| self.seen[*at] > 1)
-        {
-            let (held, seen) =
-                (&mut room[..self.held[quantity] as usize], self.seen[quantity] as usize);
-            held.sort_unstable_by(f32::total_cmp);
-            let at = (quantity % rows, quantity / rows);
-            ends.low[at] = quantile(seen, TAIL, |rank| held[rank].into());
-            ends.high[at] = quantile(seen, TAIL, |rank| held[held.len() - 1 - rank].into());
-        }
-        ends
-    }
 }
 
 fn fisher_z(correlation: f64) -> f64 {
@@ -215,9 +152,11 @@ impl Validation {
         let (drawn, held_out) =
             (correlations.intervals(components, 1), held_out.estimates(components));
         // No correction undoes the bias of a fit to noise, but the rows that a draw left out show it.
-        // They are a share 1/e of all, which their spread reflects.
-        let floor =
-            |k: usize| (held_out[k].mean - 1.96 * held_out[k].spread * (-0.5_f64).exp()).tanh();
+        // They are a share 1/e of all, so their spread is narrowed, but only once it clears 0.
+        let floor = |k: usize| {
+            let (mean, margin) = (held_out[k].mean, 1.96 * held_out[k].spread);
+            (mean - margin * if mean > margin { (-0.5_f64).exp() } else { 1.0 }).tanh()
+        };
         let from_zero_unless_confirmed = |(k, ends): (usize, Interval<f64>)| Interval {
             low: if floor(k) <= 0.0 { 0.0 } else { ends.low },
             ..ends

@@ -12,7 +12,9 @@ mod resample;
 mod restore;
 mod shuffle;
 mod split_half;
+mod statistic;
 mod stream;
+mod tails;
 mod verdict;
 
 pub use analysis::Analysis;

@@ -122,6 +122,9 @@ impl Analysis {
             }
             Some(1) if count == 1 => format!("The pair holds up {evidence}: it {figures}."),
             Some(1) => format!("The first of {count} pairs holds up {evidence}: it {figures}."),
+            Some(2) if count == 2 => {
+                format!("Both pairs hold up on held-out rows: the first {figures}.")
+            }
             Some(held) if held == count => {
                 format!("All {count} pairs hold up on held-out rows: the first {figures}.")
             }
