@@ -96,7 +96,8 @@ impl Study {
                     product(confounds.as_ref(), normal(&mut random, 10, width).as_ref()) * 2.0;
             }
             match world {
-                // Each row is divided by the root of a chi-squared: Student's t with 3 degrees of freedom.
+                // Each row is divided by the root of a chi-squared: Student's t with 3 degrees of
+                // freedom.
                 World::HeavyTails => scale_rows(
                     values,
                     &other

@@ -301,7 +301,8 @@ impl Job {
         }
     }
 
-    /// How far the peers' numbers may differ. Random splits and iterations differ more than rounding.
+    /// How far the peers' numbers may differ. Random splits and iterations differ more than
+    /// rounding.
     pub fn tolerance(&self) -> f64 {
         match self.task {
             Task::Permutation => 0.06,

@@ -7,7 +7,8 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::sync::mpsc;
 
-const FIGURES: &str = "figures: scores-1 box-1 scores-2 correlations circle loadings-1 loadings-2 heat-map split-half tuning";
+const FIGURES: &str = "figures: scores-1 box-1 scores-2 correlations circle loadings-1 loadings-2 \
+                       heat-map split-half tuning";
 
 fn hostile_table() -> String {
     let names = [
@@ -33,7 +34,9 @@ fn hostile_table() -> String {
 fn page(folder: &Path) -> Result<String> {
     let table = folder.join("<i>hostile.csv");
     std::fs::write(&table, hostile_table())?;
-    let options = "--format html --ridge cv --split-half 10 --permutations 99 --bootstrap 99 --color-by <b>label --set <u>x=<script>*,<img*,</text>*,a|b* --set y=身高*,WWW*,&amp*,plain";
+    let options = "--format html --ridge cv --split-half 10 --permutations 99 --bootstrap 99 \
+                   --color-by <b>label --set <u>x=<script>*,<img*,</text>*,a|b* --set \
+                   y=身高*,WWW*,&amp*,plain";
     read(command(debug_command()?, &format!("fit {options}")).arg(table))
 }
 
@@ -54,12 +57,15 @@ pub fn check() -> Result<()> {
             head.first().map(|request| sender.send(request.clone()));
             let _ = write!(
                 stream,
-                "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{page}",
+                "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {}\r\nConnection: \
+                 close\r\n\r\n{page}",
                 page.len()
             );
         }
     });
-    let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --log-level=3";
+    let quiet = "--headless --disable-gpu --disable-quic --no-first-run \
+                 --disable-background-networking --disable-component-update --disable-sync \
+                 --log-level=3";
     let as_root = read(&mut command("id", "-u")).is_ok_and(|user| user.trim() == "0");
     for width in [1300, 500] {
         let mut chromium =

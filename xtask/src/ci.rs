@@ -1,6 +1,6 @@
 //! What continuous integration checks.
 
-use crate::shell::{cargo, command, environment_with_package, read, run};
+use crate::shell::{cargo, command, debug_command, environment_with_package, read, run, target};
 use anyhow::{Result, ensure};
 
 /// Each crate, and what must not be in its tree.
@@ -24,9 +24,17 @@ fn layering() -> Result<()> {
     Ok(())
 }
 
+/// Runs the examples, which the tests have built.
+fn examples() -> Result<()> {
+    let names = ["penguins", "slices", "wide", "kernel", "three_sets", "fusion"];
+    names.iter().try_for_each(|name| {
+        read(&mut command(target().join("debug/examples").join(name), "")).map(drop)
+    })
+}
+
 pub fn python() -> Result<()> {
     let python = environment_with_package("test-env", "crates/cca-py/tests/requirements.txt")?;
-    let cca = crate::shell::debug_command()?;
+    let cca = debug_command()?;
     ["ruff format --check .", "ruff check .", "mypy", "pytest -q -rs crates/cca-py/tests"]
         .into_iter()
         .try_for_each(|tool| {
@@ -43,6 +51,7 @@ pub fn all() -> Result<()> {
     run(&mut cargo("clippy --package cca-report --no-default-features -- --deny warnings"))?;
     run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings"))?;
     run(&mut cargo("test --workspace"))?;
+    examples()?;
     crate::browser::check()?;
     python()
 }

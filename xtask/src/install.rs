@@ -40,7 +40,8 @@ fn check_library(package: &str, url: &str, folder: &Path) -> Result<()> {
     let project = folder.join(format!("uses-{package}"));
     fs::create_dir_all(project.join("src"))?;
     let manifest = format!(
-        "[package]\nname = \"uses-{package}\"\nedition = \"2024\"\n\n[dependencies]\n{package} = {{ git = \"{url}\" }}\n\n[profile.dev]\ndebug = false\n"
+        "[package]\nname = \"uses-{package}\"\nedition = \"2024\"\n\n[dependencies]\n{package} = \
+         {{ git = \"{url}\" }}\n\n[profile.dev]\ndebug = false\n"
     );
     fs::write(project.join("Cargo.toml"), manifest)?;
     fs::write(

@@ -26,7 +26,11 @@ usage: cargo xtask <task>
 fn readme_plot() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let sets = "--x bill_length_mm,bill_depth_mm --y flipper_length_mm,body_mass_g";
-    run(cargo(&format!("run --release -- fit examples/data/penguins.csv {sets} --drop-na any --color-by species --plots")).arg(folder.path()))?;
+    run(cargo(&format!(
+        "run --release -- fit examples/data/penguins.csv {sets} --drop-na any --color-by species \
+         --plots"
+    ))
+    .arg(folder.path()))?;
     std::fs::copy(folder.path().join("scores-1.svg"), root().join("docs/penguins.svg"))?;
     Ok(())
 }

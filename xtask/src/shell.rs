@@ -17,7 +17,8 @@ pub fn target() -> PathBuf {
 pub fn command(program: impl AsRef<OsStr>, words: &str) -> Command {
     let mut command = Command::new(program);
     command.args(words.split_whitespace()).current_dir(root());
-    // Cargo describes this package to us, and build scripts that watch those variables would run again.
+    // Cargo describes this package to us, and build scripts that watch those variables would run
+    // again.
     let ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(ours)).for_each(
         |(name, _)| {

@@ -1,6 +1,7 @@
 //! Times each job beside its peers, checks that the answers agree, and prints the ratios.
 //!
-//! Usage: `peers [--sweep] [--python PATH] [FILTER]`. Without `--python` only our times are printed.
+//! Usage: `peers [--sweep] [--python PATH] [FILTER]`. Without `--python` only our times are
+//! printed.
 
 use anyhow::{Context, Result, ensure};
 use cca_benches::jobs::{Input, Job, Task, headline, sweep};
@@ -110,7 +111,8 @@ fn main() -> Result<()> {
         println!("Rscript is not on the PATH, so R's cancor and PMA are not among the peers.\n");
     }
     println!(
-        "| Job | Ours | Fastest library | Its time | Ratio (target) | By hand | Ratio (target) | Ours from Python |\n|---|--:|---|--:|--:|--:|--:|--:|"
+        "| Job | Ours | Fastest library | Its time | Ratio (target) | By hand | Ratio (target) | \
+         Ours from Python |\n|---|--:|---|--:|--:|--:|--:|--:|"
     );
     let mut disagreements = Vec::new();
     for job in jobs.iter().filter(|job| job.name().contains(&filter)) {

@@ -38,6 +38,26 @@ Examples:
   cca fit genes.csv lipids.csv --id sample --ridge cv -o report.html
   cca fit survey.xlsx --x q1:q12 --y read:math --covariates age,sex --permutations 999";
 
+/// The options that a matrix cannot serve.
+const NEED_ROWS: [&str; 16] = [
+    "weights",
+    "groups",
+    "class",
+    "categorical",
+    "drop_na",
+    "impute",
+    "id",
+    "transpose",
+    "split_half",
+    "permutations",
+    "bootstrap",
+    "scores",
+    "save",
+    "color_by",
+    "no_header",
+    "repeats",
+];
+
 /// A choice among the names that the library knows.
 macro_rules! named {
     ($type:ty) => {
@@ -97,10 +117,7 @@ pub struct Fit {
     #[command(flatten)]
     pub reading: Reading,
     /// FILE is a covariance or correlation matrix, whole or one triangle
-    #[arg(long, requires = "rows", conflicts_with_all = [
-        "weights", "groups", "class", "categorical", "drop_na", "impute", "id", "transpose", "split_half", "permutations",
-        "bootstrap", "scores", "save", "color_by", "no_header", "repeats",
-    ])]
+    #[arg(long, requires = "rows", conflicts_with_all = NEED_ROWS)]
     pub matrix: bool,
     /// The number of observations behind --matrix
     #[arg(long, value_name = "N", requires = "matrix")]
@@ -134,11 +151,23 @@ pub struct Columns {
     /// Class labels, for within-class and discriminant CCA
     #[arg(long, value_name = "COL")]
     pub class: Option<String>,
-    /// Drop rows that lack a used column, or any column, or never [default: used, but not over half the rows]
-    #[arg(long, value_name = "RULE", ignore_case = true, value_parser = words([("used", DropNa::Used), ("any", DropNa::Any), ("never", DropNa::Never)]))]
+    /// Drop rows that lack a used column, or any column, or never [default: used, but not over
+    /// half the rows]
+    #[arg(
+        long,
+        value_name = "RULE",
+        ignore_case = true,
+        value_parser = words([("used", DropNa::Used), ("any", DropNa::Any), ("never", DropNa::Never)]),
+    )]
     pub drop_na: Option<DropNa>,
     /// Fill missing cells, in place of dropping their rows
-    #[arg(long, value_name = "WITH", ignore_case = true, conflicts_with = "drop_na", value_parser = words([("mean", Impute::Mean), ("median", Impute::Median)]))]
+    #[arg(
+        long,
+        value_name = "WITH",
+        ignore_case = true,
+        conflicts_with = "drop_na",
+        value_parser = words([("mean", Impute::Mean), ("median", Impute::Median)]),
+    )]
     pub impute: Option<Impute>,
 }
 
@@ -154,7 +183,8 @@ pub struct MethodArgs {
     /// The backend [default: svd]
     #[arg(long, ignore_case = true, value_parser = named!(Backend))]
     pub solver: Option<Backend>,
-    /// Penalties, or auto (analytic), or cv (tuned) [default: auto for ridge, cv for kernel, else 0]
+    /// Penalties, or auto (analytic), or cv (tuned) [default: auto for ridge, cv for kernel, else
+    /// 0]
     #[arg(long, value_name = "LIST", allow_negative_numbers = true)]
     pub ridge: Option<Penalty>,
     /// Bounds from 1/sqrt(variables) to 1, or cv [default: cv]
@@ -164,7 +194,13 @@ pub struct MethodArgs {
     #[arg(long, ignore_case = true, value_parser = named!(Criterion))]
     pub criterion: Option<Criterion>,
     /// [default: rbf]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = named!(KernelName))]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        ignore_case = true,
+        value_parser = named!(KernelName),
+    )]
     pub kernel: Vec<KernelName>,
     /// The kernel's gamma [default for rbf: 1 / the median squared distance]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_negative_numbers = true)]
@@ -249,11 +285,18 @@ pub struct Outputs {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// Join the files by this column, or by one for each file [default: pair their rows by position]
+    /// Join the files by this column, or by one for each file [default: pair their rows by
+    /// position]
     #[arg(long, value_name = "COL")]
     pub id: Option<String>,
     /// Variables are in rows, named by the first column: in every file, or in this one
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Append)]
+    #[arg(
+        long,
+        value_name = "FILE",
+        num_args = 0..=1,
+        require_equals = true,
+        action = clap::ArgAction::Append,
+    )]
     pub transpose: Option<Vec<PathBuf>>,
     /// The text's encoding, such as windows-1252 or gbk [default: UTF-8, or a byte-order mark]
     #[arg(long, value_name = "NAME")]
@@ -262,9 +305,15 @@ pub struct Reading {
     #[arg(long, value_name = "CHAR", value_parser = separator)]
     pub separator: Option<u8>,
     /// The decimal mark [default: detected]
-    #[arg(long, value_name = "MARK", ignore_case = true, value_parser = words([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    #[arg(
+        long,
+        value_name = "MARK",
+        ignore_case = true,
+        value_parser = words([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]),
+    )]
     pub decimal: Option<DecimalMark>,
-    /// A workbook's sheet, by name or number; repeat to give one for each FILE [default: the first with cells]
+    /// A workbook's sheet, by name or number; repeat to give one for each FILE [default: the first
+    /// with cells]
     #[arg(long)]
     pub sheet: Vec<String>,
     /// Another spelling of a missing value; may be repeated

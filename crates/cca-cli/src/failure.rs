@@ -29,15 +29,23 @@ impl From<DataError> for Failure {
 }
 
 fn fit_hint(error: &Error) -> Option<String> {
-    Some(match error {
-        Error::Resampling { cause, .. } => return fit_hint(cause),
-        Error::Unused { setting, .. } => return Some(format!("remove --{setting}, or change --method")),
-        Error::TooManyVariables { .. } => "add --ridge auto, or --pca K",
-        Error::TooManyComponents { .. } => "lower --components",
-        Error::MissingClasses => "name their column with --class COLUMN",
-        Error::NeedsRows(_) => "a matrix needs a method that works on covariances, and a number for --ridge or --sparsity",
-        _ => return None,
-    }.into())
+    Some(
+        match error {
+            Error::Resampling { cause, .. } => return fit_hint(cause),
+            Error::Unused { setting, .. } => {
+                return Some(format!("remove --{setting}, or change --method"));
+            }
+            Error::TooManyVariables { .. } => "add --ridge auto, or --pca K",
+            Error::TooManyComponents { .. } => "lower --components",
+            Error::MissingClasses => "name their column with --class COLUMN",
+            Error::NeedsRows(_) => {
+                "a matrix needs a method that works on covariances, and a number for --ridge or \
+                 --sparsity"
+            }
+            _ => return None,
+        }
+        .into(),
+    )
 }
 
 fn data_hint(error: &DataError) -> Option<&'static str> {
@@ -52,7 +60,8 @@ fn data_hint(error: &DataError) -> Option<&'static str> {
             "--na TOKEN declares a missing value; --categorical COLUMN makes indicators of labels"
         }
         DataError::TextColumn { .. } => {
-            "--categorical COLUMN makes indicators of labels; --id, --groups and --color-by give it another role"
+            "--categorical COLUMN makes indicators of labels; --id, --groups and --color-by give \
+             it another role"
         }
         DataError::TooFewSets { .. } => "choose columns with --x COLUMNS --y COLUMNS",
         DataError::MissingValue { .. } => "use --drop-na used, or --impute mean",

@@ -60,7 +60,8 @@ fn draft(place: &Path) -> io::Result<NamedTempFile> {
 }
 
 impl Staging {
-    /// Checks, before any long work, that each output can be written and is no input or other output.
+    /// Checks, before any long work, that each output can be written and is no input or other
+    /// output.
     pub fn new<'a>(
         inputs: impl IntoIterator<Item = &'a PathBuf>,
         files: &[&Path],

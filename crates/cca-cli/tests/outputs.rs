@@ -68,7 +68,8 @@ fn a_failed_or_killed_write_leaves_the_old_file() {
 fn standard_input_can_be_read_twice_and_a_closed_pipe_ends_quietly() {
     let scratch = with_long_file();
     let output = scratch.shell(
-        "cat long.csv | cca fit - --x a --y b --ridge auto --save model --scores scores.csv --threads 1 -o /dev/null
+        "cat long.csv | cca fit - --x a --y b --ridge auto --save model --scores scores.csv \
+         --threads 1 -o /dev/null
          { cca transform model long.csv; echo $? > status; } | head -n 1",
     );
     assert_eq!(

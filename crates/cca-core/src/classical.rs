@@ -54,9 +54,10 @@ impl Estimator for Cca {
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
         let weighted = (training.moments.weighted && !training.moments.grouped).then(|| {
- let message = "The parametric tests hold only if the weights are precisions (1/variance); for survey weights, rely on the verdict and permutations.";
- Note::new(NoteKind::WeightedRows, message)
-});
+            let message = "The parametric tests hold only if the weights are precisions \
+                           (1/variance); for survey weights, rely on the verdict and permutations.";
+            Note::new(NoteKind::WeightedRows, message)
+        });
         let solution = Solution {
             method: "classical",
             criterion: pairs.values[..count].to_vec(),

@@ -9,13 +9,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "each message says what the variant and its fields mean")]
 pub enum Error {
     #[error(
-        "variable {variable:?} of {set:?} is {value} in row {row}; \
-         correct the value, drop the row, or impute the sets' missing values"
+        "variable {variable:?} of {set:?} is {value} in row {row}; correct the value, drop the \
+         row, or impute the sets' missing values"
     )]
     NonFinite { set: String, variable: String, row: usize, value: f64 },
 
     #[error(
-        "{what} has {rows} rows but the first set has {expected}; give each one row per observation"
+        "{what} has {rows} rows but the first set has {expected}; give each one row per \
+         observation"
     )]
     UnequalRows { what: String, rows: usize, expected: usize },
 
@@ -23,8 +24,8 @@ pub enum Error {
     TooFewRows { rows: usize, needed: usize },
 
     #[error(
-        "{rows} rows are too few for {variables} variables ({needed} are needed): some correlations \
-         would be 1 whatever the data; use ridge, or reduce the sets by PCA first"
+        "{rows} rows are too few for {variables} variables ({needed} are needed): some \
+         correlations would be 1 whatever the data; use ridge, or reduce the sets by PCA first"
     )]
     TooManyVariables { rows: usize, variables: String, needed: usize },
 
@@ -32,8 +33,8 @@ pub enum Error {
     EmptySet { set: String },
 
     #[error(
-        "every variable of set {set:?} is constant, or is explained by the covariates; \
-         give it a column that varies"
+        "every variable of set {set:?} is constant, or is explained by the covariates; give it a \
+         column that varies"
     )]
     ConstantSet { set: String },
 
@@ -41,7 +42,8 @@ pub enum Error {
     SetCount { method: &'static str, expected: &'static str, found: usize, remedy: &'static str },
 
     #[error(
-        "{asked} components were asked for but these data have only {available}; ask for at most {available}"
+        "{asked} components were asked for but these data have only {available}; ask for at most \
+         {available}"
     )]
     TooManyComponents { asked: usize, available: usize },
 
@@ -52,7 +54,8 @@ pub enum Error {
     InvalidOption { option: &'static str, found: String, expected: String },
 
     #[error(
-        "the setting {setting:?} has no effect on {method} as it is set up; leave it out, or choose a method that uses it"
+        "the setting {setting:?} has no effect on {method} as it is set up; leave it out, or \
+         choose a method that uses it"
     )]
     Unused { setting: &'static str, method: &'static str },
 
@@ -60,7 +63,8 @@ pub enum Error {
     InvalidWeight { row: usize, value: f64 },
 
     #[error(
-        "{0} needs the rows themselves, not only their moments; fit it to the rows, or give fixed settings"
+        "{0} needs the rows themselves, not only their moments; fit it to the rows, or give fixed \
+         settings"
     )]
     NeedsRows(&'static str),
 
@@ -92,12 +96,14 @@ pub enum Error {
     BadRecord { kind: &'static str, fault: String },
 
     #[error(
-        "this saved {kind} has format version {found}, newer than version {known} that this release reads; upgrade to open it"
+        "this saved {kind} has format version {found}, newer than version {known} that this \
+         release reads; upgrade to open it"
     )]
     NewerRecord { kind: &'static str, found: u32, known: u32 },
 
     #[error(
-        "a model with the caller's own kernel cannot be saved; use a built-in kernel, or fit it again where it is needed"
+        "a model with the caller's own kernel cannot be saved; use a built-in kernel, or fit it \
+         again where it is needed"
     )]
     OwnKernel,
 }

@@ -35,7 +35,8 @@ pub struct Training<'a> {
     /// The rows, complete and all of positive weight.
     pub rows: Option<&'a Sets<'a>>,
     pub(crate) options: &'a Options,
-    /// Whether this is a part of the data, which may have fewer components than were asked of the full fit.
+    /// Whether this is a part of the data, which may have fewer components than were asked of the
+    /// full fit.
     pub resample: bool,
 }
 
@@ -110,7 +111,8 @@ pub trait Estimator: Send + Sync {
     /// Fits the method to a summary.
     ///
     /// # Errors
-    /// [`Error::NeedsRows`] for a method or setting that needs more; otherwise as [`Estimator::fit`].
+    /// [`Error::NeedsRows`] for a method or setting that needs more; otherwise as
+    /// [`Estimator::fit`].
     fn fit_moments(&self, moments: &Moments) -> Result<Model> {
         let needs = checked_needs(self, &moments.schema)?;
         if let Some(what) = needs.beyond_folds(self.options()).or(needs.folds.then_some("tuning")) {

@@ -87,7 +87,8 @@ impl Fills {
         if cells > 0 {
             let rule = if self.rule == Impute::Mean { "mean" } else { "median" };
             let caution = if model.centring.slopes.is_some() {
-                " Where both sets have gaps in the same rows, those rows keep the covariates' effect; compare with dropping them."
+                " Where both sets have gaps in the same rows, those rows keep the covariates' \
+                 effect; compare with dropping them."
             } else {
                 ""
             };

@@ -38,7 +38,8 @@ impl TryFrom<f64> for Pca {
     }
 }
 
-/// Settings common to all estimators; set them through the methods of [`Estimator`](crate::Estimator).
+/// Settings common to all estimators; set them through the methods of
+/// [`Estimator`](crate::Estimator).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Options {

@@ -35,7 +35,8 @@ impl Pairs {
     }
 }
 
-/// A backend. Pass [`Svd`], [`Eigen`] or your own to [`Estimator::solver`](crate::Estimator::solver).
+/// A backend. Pass [`Svd`], [`Eigen`] or your own to
+/// [`Estimator::solver`](crate::Estimator::solver).
 pub trait Solver: Debug + Send + Sync {
     /// All `min(p, q)` pairs of a finite `p × q` matrix.
     ///
@@ -70,7 +71,8 @@ impl dyn Solver {
             && pairs.values.is_sorted_by(|a, b| a >= b);
         if !sound {
             return Err(Error::Shape(format!(
-                "the solver must return {size} finite pairs in descending order for a {rows} × {columns} matrix"
+                "the solver must return {size} finite pairs in descending order for a {rows} × \
+                 {columns} matrix"
             )));
         }
         Ok(pairs.truncated(count))

@@ -130,7 +130,8 @@ impl Data {
         self.on_complete_rows(model, set, |rows| model.transform_set(rows))
     }
 
-    /// The variables of set `target` as predicted from set `from`, with gaps as in [`Data::scores`].
+    /// The variables of set `target` as predicted from set `from`, with gaps as in
+    /// [`Data::scores`].
     ///
     /// # Errors
     /// As for [`Data::scores`].

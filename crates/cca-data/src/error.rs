@@ -31,7 +31,8 @@ pub enum DataError {
     Io { file: String, cause: std::io::Error },
 
     #[error(
-        "{file} is not a readable {format} file ({cause}); it may be cut off or damaged, so save it again"
+        "{file} is not a readable {format} file ({cause}); it may be cut off or damaged, so save \
+         it again"
     )]
     Corrupt { file: String, format: &'static str, cause: String },
 
@@ -39,17 +40,20 @@ pub enum DataError {
     Unusable { file: String, fault: String },
 
     #[error(
-        "{place}: this is not valid {encoding} text; state the file's encoding, or save it as UTF-8"
+        "{place}: this is not valid {encoding} text; state the file's encoding, or save it as \
+         UTF-8"
     )]
     Encoding { place: Place, encoding: &'static str },
 
     #[error(
-        "{place}: the first line holds numbers, which could be data or column names; say whether it is a header"
+        "{place}: the first line holds numbers, which could be data or column names; say whether \
+         it is a header"
     )]
     AmbiguousHeader { place: Place },
 
     #[error(
-        "{place}: the table has {expected} fields but this line has {found}; mend or remove it, or quote text that holds the separator"
+        "{place}: the table has {expected} fields but this line has {found}; mend or remove it, \
+         or quote text that holds the separator"
     )]
     Ragged { place: Place, found: usize, expected: usize },
 
@@ -62,12 +66,14 @@ pub enum DataError {
     RepeatedHeader { file: String, column: String },
 
     #[error(
-        "{place}, column {column:?}: {value:?} is not a finite number; correct it, remove the row, or declare it a missing value"
+        "{place}, column {column:?}: {value:?} is not a finite number; correct it, remove the \
+         row, or declare it a missing value"
     )]
     NotANumber { place: Place, column: String, value: String },
 
     #[error(
-        "{place}, column {column:?}: the comma in {value:?} could mark decimals or thousands; state the decimal mark"
+        "{place}, column {column:?}: the comma in {value:?} could mark decimals or thousands; \
+         state the decimal mark"
     )]
     AmbiguousNumber { place: Place, column: String, value: String },
 
@@ -78,17 +84,20 @@ pub enum DataError {
     AmbiguousColumn { name: String, options: String },
 
     #[error(
-        "column {column:?} is in both {first} and {second}; a column can have one role, so remove it from one"
+        "column {column:?} is in both {first} and {second}; a column can have one role, so remove \
+         it from one"
     )]
     ColumnTwice { column: String, first: String, second: String },
 
     #[error(
-        "column {column:?} of {file} holds {holds}, not numbers; leave it out, or declare it categorical"
+        "column {column:?} of {file} holds {holds}, not numbers; leave it out, or declare it \
+         categorical"
     )]
     TextColumn { file: String, column: String, holds: String },
 
     #[error(
-        "two sets of variables are needed; give a file for each, or choose them among the columns: {columns}"
+        "two sets of variables are needed; give a file for each, or choose them among the \
+         columns: {columns}"
     )]
     TooFewSets { columns: String },
 
@@ -101,8 +110,8 @@ pub enum DataError {
     MissingValue { place: Place, column: String },
 
     #[error(
-        "{dropped} of {read} rows have missing values, most of them in {worst}; \
-         leave out those columns, impute, or ask for the rows to be dropped"
+        "{dropped} of {read} rows have missing values, most of them in {worst}; leave out those \
+         columns, impute, or ask for the rows to be dropped"
     )]
     MostRowsLost { dropped: usize, read: usize, worst: String },
 
@@ -110,12 +119,14 @@ pub enum DataError {
     BadCell { place: Place, column: String, fault: String },
 
     #[error(
-        "{first} has {first_rows} rows but {second} has {second_rows}, so they cannot be paired by position; join them by an id column"
+        "{first} has {first_rows} rows but {second} has {second_rows}, so they cannot be paired \
+         by position; join them by an id column"
     )]
     UnequalFiles { first: String, first_rows: usize, second: String, second_rows: usize },
 
     #[error(
-        "column {column:?} differs between {first} and {second}, so their rows are not in the same order; join them by an id column"
+        "column {column:?} differs between {first} and {second}, so their rows are not in the \
+         same order; join them by an id column"
     )]
     Misaligned { column: String, first: String, second: String },
 

@@ -55,7 +55,8 @@ fn is_written_index(name: &str) -> bool {
 }
 
 impl Source {
-    /// For each column, its first `rows` or more values, if they are text or whole numbers that could be ids.
+    /// For each column, its first `rows` or more values, if they are text or whole numbers that
+    /// could be ids.
     fn identities(
         &self,
         columns: &[ColumnId],
@@ -191,7 +192,8 @@ impl Source {
             let (Some(first), Some(second)) = (whole.get(&a), whole.get(&b)) else { continue };
             let known: HashSet<&u64> = first.iter().filter(|value| **value != BLANK).collect();
             let shared = second.iter().filter(|value| known.contains(value)).count();
-            // Whole-number measurements share some values by chance; so do ids with a plain row count.
+            // Whole-number measurements share some values by chance; so do ids with a plain row
+            // count.
             let same_name = loose(&self.info(a).name) == loose(&self.info(b).name);
             let surely_ids = same_name && (self.is_text(a) || has_id_name(&self.info(a).name));
             if surely_ids && shared > 0

@@ -27,7 +27,8 @@ impl Limit {
     }
 }
 
-/// Refuses to hold `cells` numbers that the machine, its container or the allocator has no room for.
+/// Refuses to hold `cells` numbers that the machine, its container or the allocator has no room
+/// for.
 pub(crate) fn ensure_room(what: &str, cells: usize, remedy: &'static str) -> Result<()> {
     let bytes = cells.saturating_mul(8);
     if bytes > 64 << 20

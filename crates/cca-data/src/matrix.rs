@@ -133,7 +133,8 @@ fn square((header, mut rows): Printed, name: &str) -> Result<(Vec<String>, Mat<f
         return Err(DataError::unusable(
             name,
             format!(
-                "is no square matrix; its header names {size} variables, so it needs {size} rows of at most {size} numbers"
+                "is no square matrix; its header names {size} variables, so it needs {size} rows \
+                 of at most {size} numbers"
             ),
         ));
     }

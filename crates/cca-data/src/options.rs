@@ -25,8 +25,8 @@ pub struct ReadOptions {
     pub decimal: Option<DecimalMark>,
     /// Whether there is a header. Without one, columns are called `v1`, `v2`…
     pub header: Option<bool>,
-    /// A workbook's sheet, by name or by number from 1: one, or one for each file. By default it is
-    /// the first visible one with cells.
+    /// A workbook's sheet, by name or by number from 1: one, or one for each file. By default it
+    /// is the first visible one with cells.
     pub sheets: Vec<String>,
     /// More spellings of a missing value.
     pub missing: Vec<String>,
@@ -46,7 +46,8 @@ pub enum DropNa {
     Any,
     /// None: a missing cell is an error.
     Never,
-    /// Only those that lack a covariate, weight, group or class. Other gaps stay NaN, to be imputed.
+    /// Only those that lack a covariate, weight, group or class. Other gaps stay NaN, to be
+    /// imputed.
     Impute,
 }
 

@@ -289,7 +289,8 @@ impl<'a> Pairing<'a> {
         let example = example.unwrap_or_default();
         if matched == 0 && read > 0 {
             return Err(DataError::Selection(format!(
-                "the files have no id in common{example}; ids are compared as text, so spell them alike"
+                "the files have no id in common{example}; ids are compared as text, so spell them \
+                 alike"
             )));
         }
         let message = format!("Rows whose id is not in every file were left out: {lost}{example}.");

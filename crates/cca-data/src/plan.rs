@@ -175,7 +175,8 @@ impl Source {
             .try_for_each(|(name, columns)| roles.claim(columns, &format!("set {name:?}")))?;
         if let Some(column) = references.keys().find(|column| !roles.taken.contains_key(column)) {
             return Err(DataError::Selection(format!(
-                "column {:?} is declared categorical but is in no set and is no covariate; add it to one",
+                "column {:?} is declared categorical but is in no set and is no covariate; add it \
+                 to one",
                 self.name(*column)
             )));
         }
@@ -269,7 +270,8 @@ impl Source {
         Ok(sets)
     }
 
-    /// The columns that go along with scores: ids, labels and text that is not nested; each name once.
+    /// The columns that go along with scores: ids, labels and text that is not nested; each name
+    /// once.
     pub(crate) fn carried(&self, plan: &Plan) -> Result<Vec<ColumnId>> {
         let numbers: HashSet<ColumnId> = plan
             .blocks

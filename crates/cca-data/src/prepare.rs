@@ -184,7 +184,8 @@ impl<'a> Preparer<'a> {
                 }
                 let first = &self.source.files[a.file];
                 let fault = format!(
-                    "this differs from the same id's value in {}; correct it, or write \"{}.{}\" to choose",
+                    "this differs from the same id's value in {}; correct it, or write \"{}.{}\" \
+                     to choose",
                     first.name,
                     first.stem,
                     self.source.name(a)
@@ -231,7 +232,8 @@ impl<'a> Preparer<'a> {
                     Some(Ok(level)) => cells[level - 1] = 1.0,
                     Some(Err(label)) => {
                         let fault = format!(
-                            "the level {:?} was not in the fit, whose levels are {}; correct it, or declare it a missing value",
+                            "the level {:?} was not in the fit, whose levels are {}; correct it, \
+                             or declare it a missing value",
                             excerpt(label),
                             short_list(levels)
                         );

@@ -68,7 +68,7 @@ fn ordinary_variants_give_the_same_numbers() {
         "Survey results\na b\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
         "# a b\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
         "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 0.25 1234.5\n\"3\" 3 0.119\n".into(),
-        "\"\",\"a\",\"b\"\n\"1\",\"1,5\",\"-2\"\n\"2\",\"0,25\",\"1234,5\"\n\"3\",\"3\",\"0,119\"\n".into(),
+        "'','a','b'\n'1','1,5','-2'\n'2','0,25','1234,5'\n'3','3','0,119'\n".replace('\'', "\""),
         format!("{CLEAN}NA,1,x\n.,nan,x\nnull,#N/A,x\n"),
     ];
     for variant in variants {

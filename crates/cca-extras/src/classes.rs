@@ -65,7 +65,9 @@ fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
         .filter(|inverse| inverse.norm_l2() < 1e5)
         .ok_or_else(|| {
             Error::Degenerate(
-                "some combination of a set's variables does not vary within the classes; use ridge, or drop variables that only encode the class".into(),
+                "some combination of a set's variables does not vary within the classes; use \
+                 ridge, or drop variables that only encode the class"
+                    .into(),
             )
         })
 }

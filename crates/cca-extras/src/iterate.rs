@@ -48,7 +48,8 @@ pub(crate) fn record(stops: &[Stop], solution: &mut Solution) {
     );
     if !unsettled.is_empty() {
         let message = format!(
-            "The iteration reached its limit in component {unsettled}, whose weights are therefore approximate; fit fewer components."
+            "The iteration reached its limit in component {unsettled}, whose weights are \
+             therefore approximate; fit fewer components."
         );
         solution.notes.push(Note::new(NoteKind::NotConverged, message));
     }

@@ -103,7 +103,8 @@ pub(crate) fn whiten(problem: &Problem, ridges: &[f64]) -> Result<Vec<Basis>> {
                 "ridge",
                 0,
                 format!(
-                    "positive for set {name:?}, which has no fewer variables than rows and so can match any scores"
+                    "positive for set {name:?}, which has no fewer variables than rows and so can \
+                     match any scores"
                 ),
             ));
         }

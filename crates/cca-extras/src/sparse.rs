@@ -13,7 +13,8 @@ use cca_core::{
 };
 use std::str::FromStr;
 
-/// The bound `s` in `‖u‖₁ ≤ s·√p`. It runs from `1/√p`, which keeps one variable, to 1, which keeps all.
+/// The bound `s` in `‖u‖₁ ≤ s·√p`. It runs from `1/√p`, which keeps one variable, to 1, which keeps
+/// all.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Sparsity {
     /// One value, or one for each set.

@@ -54,7 +54,8 @@ pub(crate) fn shown_variables(
     );
     let omission = match (shown.len() < count, count < width) {
         (true, true) => Some(format!(
-            "Of {count} variables selected in {name}, the {most} with the largest loadings are shown."
+            "Of {count} variables selected in {name}, the {most} with the largest loadings are \
+             shown."
         )),
         (true, false) => Some(format!(
             "Of {width} variables in {name}, the {most} with the largest loadings are shown."
@@ -220,7 +221,8 @@ impl<'a> TuningGrid<'a> {
             numeric: true,
         };
         let caption = format!(
-            "Held-out correlation of the first pair, by {} (down) and {} (across); * marks the choice.",
+            "Held-out correlation of the first pair, by {} (down) and {} (across); * marks the \
+             choice.",
             self.names[0], self.names[1]
         );
         Grid {

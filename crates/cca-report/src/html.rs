@@ -5,14 +5,24 @@ use crate::format::{Grid, short};
 use crate::{Exhibit, Report, digest};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
 fn table(grid: &Grid) -> Markup {
     html! {
         div.scroll {
             table {
-                thead { tr { @for column in &grid.columns { th.number[column.numeric] { (visible(&column.heading)) } } } }
+                thead { tr {
+                    @for column in &grid.columns {
+                        th.number[column.numeric] { (visible(&column.heading)) }
+                    }
+                } }
                 tbody {
                     @for row in 0..grid.rows() {
-                        tr { @for column in &grid.columns { td.number[column.numeric] { (shortened(&column.cells[row], 80)) } } }
+                        tr {
+                            @for column in &grid.columns {
+                                td.number[column.numeric] { (shortened(&column.cells[row], 80)) }
+                            }
+                        }
                     }
                 }
             }
@@ -73,7 +83,7 @@ impl Report<'_> {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
                     link rel="icon" href="data:,";
                     title { (visible(&self.title())) }
                     style { (PreEscaped(include_str!("page.css"))) }
@@ -91,13 +101,24 @@ impl Report<'_> {
                     h2 { "Plots" }
                     div.figures {
                         @for plot in self.figures(exhibit) {
-                            figure id=(plot.name) { (PreEscaped(&plot.svg)) figcaption { (visible(&plot.caption)) } }
+                            figure id=(plot.name) {
+                                (PreEscaped(&plot.svg))
+                                figcaption { (visible(&plot.caption)) }
+                            }
                         }
                     }
                     h2 { "Tables" }
-                    @for grid in digest::details(analysis) { h3 { (visible(&grid.title)) } (table(&grid)) }
+                    @for grid in digest::details(analysis) {
+                        h3 { (visible(&grid.title)) }
+                        (table(&grid))
+                    }
                     h2 { "How this was made" }
-                    dl { @for (what, value) in self.making() { dt { (visible(&what)) } dd { (shortened(&value, 4000)) } } }
+                    dl {
+                        @for (what, value) in self.making() {
+                            dt { (visible(&what)) }
+                            dd { (shortened(&value, 4000)) }
+                        }
+                    }
                 }
             }
         };

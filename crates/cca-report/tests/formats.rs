@@ -66,7 +66,8 @@ fn csv_text_cannot_become_a_formula() {
         &mut bytes,
     )
     .unwrap();
-    let expected = "'+name,value\n'=1+1,0.1\n' @sum,-2.0\n'-2+3,\n-5,1e-300\n\"a;=b\",1.0\n\"say \"\"hi\"\", then\",1.0\n\\t=x,1.0\n";
+    let expected = "'+name,value\n'=1+1,0.1\n' @sum,-2.0\n'-2+3,\n-5,1e-300\n\"a;=b\",1.0\n\"say \
+                    \"\"hi\"\", then\",1.0\n\\t=x,1.0\n";
     assert_eq!(String::from_utf8(bytes).unwrap(), expected);
 }
 

@@ -22,7 +22,8 @@ pub const METHODS: [(&str, &str, &str); 10] = [
     (
         "kernel",
         SETS,
-        "--method kernel --kernel rbf,polynomial --ridge 0.01 --landmarks 20 --pca 2 --components 2",
+        "--method kernel --kernel rbf,polynomial --ridge 0.01 --landmarks 20 --pca 2 --components \
+         2",
     ),
     ("multiset", THREE_SETS, ""),
     ("within-class", SETS, "--method within-class --class species"),

@@ -211,7 +211,9 @@ impl Schema {
             || !this.blocks.iter().zip(&other.blocks).all(same)
         {
             return Err(Error::Shape(
-                "the parts have different variables; give each the same sets, with the same columns in the same order".into(),
+                "the parts have different variables; give each the same sets, with the same \
+                 columns in the same order"
+                    .into(),
             ));
         }
         for (block, other) in Arc::make_mut(this).blocks.iter_mut().zip(&other.blocks) {

@@ -167,7 +167,8 @@ impl ScoreSums {
         (self.product(a, b, component) / first.sqrt() / second.sqrt()).clamp(-1.0, 1.0)
     }
 
-    /// A component's correlation, as a mean over the pairs of sets; NaN if there is no such component.
+    /// A component's correlation, as a mean over the pairs of sets; NaN if there is no such
+    /// component.
     pub fn correlation(&self, component: usize) -> f64 {
         let pairs = pairs_of(self.sets);
         pairs.clone().map(|(a, b)| self.pair_correlation(a, b, component)).sum::<f64>()

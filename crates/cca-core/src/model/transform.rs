@@ -234,7 +234,11 @@ impl Model {
             self.schema.covariates().zip(new.covariates).map_or(Ok(()), |(block, view)| {
                 check_cells(block, view, rows, |value| !value.is_finite())
             })?;
-            return Err(Error::Degenerate("some rows lie so far from the training rows that their scores overflow; check their units".into()));
+            return Err(Error::Degenerate(
+                "some rows lie so far from the training rows that their scores overflow; check \
+                 their units"
+                    .into(),
+            ));
         }
         Ok(())
     }

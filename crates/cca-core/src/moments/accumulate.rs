@@ -66,7 +66,8 @@ fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
     origin
 }
 
-/// Turns the lower triangle of `Σ w·[z, 1]ᵀ[z, 1]` into that of the centred product, and returns the mean.
+/// Turns the lower triangle of `Σ w·[z, 1]ᵀ[z, 1]` into that of the centred product, and returns
+/// the mean.
 pub(super) fn centre(gram: &mut Mat<f64>) -> Vec<f64> {
     let width = gram.nrows() - 1;
     let weight = gram[(width, width)];

@@ -90,7 +90,8 @@ fn merge_scatter(
     {
         return Ok(Scatter::Product(gram));
     }
-    // Parts that are sound alone can be ill conditioned together, as when their means lie far apart.
+    // Parts that are sound alone can be ill conditioned together, as when their means lie far
+    // apart.
     let factors: Vec<Mat<f64>> =
         products.iter().map(|gram| root_of(gram.as_ref())).collect::<Result<_>>()?;
     let all: Vec<MatRef<f64>> = factors.iter().map(Mat::as_ref).chain([stacked.view()]).collect();

@@ -55,7 +55,8 @@ impl Moments {
     /// Summarizes the rows, with extra memory of the order of the squared width for each thread.
     ///
     /// # Errors
-    /// [`Error::NonFinite`](crate::Error::NonFinite) or [`Error::TooLarge`](crate::Error::TooLarge).
+    /// [`Error::NonFinite`](crate::Error::NonFinite) or
+    /// [`Error::TooLarge`](crate::Error::TooLarge).
     pub fn of(sets: &Sets) -> Result<Self> {
         let weighted = sets.weighted_rows();
         Self::of_rows(sets, weighted.as_deref().map_or(sets.all(), Pick::List), &Monitor::default())

@@ -49,7 +49,8 @@ impl Moments {
         let mut cells = (0..size).flat_map(|j| (0..j).map(move |i| (i, j)));
         if let Some((i, j)) = cells.find(|&(i, j)| (scaled[(i, j)] - scaled[(j, i)]).abs() > 1e-6) {
             return Err(Error::Shape(format!(
-                "the matrix is not symmetric: {:?} with {:?} is both {} and {}; correct one of them",
+                "the matrix is not symmetric: {:?} with {:?} is both {} and {}; correct one of \
+                 them",
                 all.variable(i),
                 all.variable(j),
                 view.get(i, j),
@@ -60,7 +61,8 @@ impl Moments {
         if linalg::cholesky(scaled).is_none() {
             return Err(Error::NotPositive {
                 what: "the matrix".into(),
-                remedy: "no data have these covariances, so look for a typing error, coarse rounding or pairwise deletion",
+                remedy: "no data have these covariances, so look for a typing error, coarse \
+                         rounding or pairwise deletion",
             });
         }
         let lower = Mat::from_fn(size, size, |i, j| view.get(i, j) * (rows - 1) as f64);

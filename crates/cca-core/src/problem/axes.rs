@@ -120,8 +120,8 @@ impl Problem<'_> {
             let spanned = select_columns(axes.as_ref(), kept);
             let names = names(&|j| 1.0 - spanned.row(j).squared_norm_l2() > 1e-8);
             let message = format!(
-                "Collinear in {name}: {names}. The fit uses the {rank} independent directions, so these \
-                 variables' weights are not unique; drop one of them, or use ridge."
+                "Collinear in {name}: {names}. The fit uses the {rank} independent directions, so \
+                 these variables' weights are not unique; drop one of them, or use ridge."
             );
             return Some(Note::new(NoteKind::CollinearColumns, message));
         }
@@ -129,8 +129,9 @@ impl Problem<'_> {
         (condition > NEAR_COLLINEAR).then(|| {
             let names = names(&|j| axes[(j, weakest)].abs() > 0.01);
             let message = format!(
-                "Nearly collinear in {name} (condition number {condition:.0e}): {names}. Their weights are \
-                 unstable, and rounding may act as a variable; drop one of them, or use ridge."
+                "Nearly collinear in {name} (condition number {condition:.0e}): {names}. Their \
+                 weights are unstable, and rounding may act as a variable; drop one of them, or \
+                 use ridge."
             );
             Note::new(NoteKind::NearCollinear, message)
         })

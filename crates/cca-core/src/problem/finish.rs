@@ -19,7 +19,8 @@ pub struct Solution {
     pub ranks: Vec<usize>,
     /// Settings, with a value for each set, such as `ridge`.
     pub parameters: Vec<(&'static str, Vec<f64>)>,
-    /// What permutations compare, where the first criterion will not do because settings are learned.
+    /// What permutations compare, where the first criterion will not do because settings are
+    /// learned.
     pub test_statistic: Option<f64>,
     /// Remarks for the user.
     pub notes: Vec<Note>,
@@ -36,7 +37,8 @@ impl Problem<'_> {
         self.finish_linear(solution, weights, false)
     }
 
-    /// For `canonical` weights, cross-loadings are loadings times the criterion, which saves a product.
+    /// For `canonical` weights, cross-loadings are loadings times the criterion, which saves a
+    /// product.
     pub(crate) fn finish_linear(
         &self,
         solution: Solution,

@@ -84,7 +84,8 @@ impl<'a> Problem<'a> {
                 .nth(column)
                 .unwrap_or_default();
             return Err(Error::Degenerate(format!(
-                "the values of {name:?}, or the weights, are too large or too small for floating-point arithmetic; rescale them"
+                "the values of {name:?}, or the weights, are too large or too small for \
+                 floating-point arithmetic; rescale them"
             )));
         }
         problem.silence_constants();

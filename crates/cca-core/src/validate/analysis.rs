@@ -179,7 +179,8 @@ impl Validation {
         let held = partition.dealt.as_ref().map_or(0, |dealt| dealt.slices.len());
         if analysis.cross_validation.is_some() && (1..analysis.model.rows).contains(&held) {
             let message = format!(
-                "Held-out correlations use all rows; the test that they exceed chance uses a sample of {held}."
+                "Held-out correlations use all rows; the test that they exceed chance uses a \
+                 sample of {held}."
             );
             analysis.notes.push(Note::new(NoteKind::SampledEvidence, message));
         }

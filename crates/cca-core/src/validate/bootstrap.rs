@@ -25,7 +25,8 @@ pub struct Interval<T> {
     pub high: T,
 }
 
-/// 95% intervals. Matrices have a row for each variable, set after set, and a column for each component.
+/// 95% intervals. Matrices have a row for each variable, set after set, and a column for each
+/// component.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Bootstrap {
@@ -151,8 +152,9 @@ impl Validation {
         });
         let (drawn, held_out) =
             (correlations.intervals(components, 1), held_out.estimates(components));
-        // No correction undoes the bias of a fit to noise, but the rows that a draw left out show it.
-        // They are a share 1/e of all, so their spread is narrowed, but only once it clears 0.
+        // No correction undoes the bias of a fit to noise, but the rows that a draw left out show
+        // it. They are a share 1/e of all, so their spread is narrowed, but only once it
+        // clears 0.
         let floor = |k: usize| {
             let (mean, margin) = (held_out[k].mean, 1.96 * held_out[k].spread);
             (mean - margin * if mean > margin { (-0.5_f64).exp() } else { 1.0 }).tanh()
@@ -185,7 +187,8 @@ impl Validation {
         }))
     }
 
-    /// Bootstrap intervals for a canonical correlation cover too seldom on small data; these do not.
+    /// Bootstrap intervals for a canonical correlation cover too seldom on small data; these do
+    /// not.
     fn jackknife(
         &self,
         estimator: &dyn Estimator,

@@ -79,7 +79,8 @@ impl Validation {
         Self { folds: Some(folds), ..self }
     }
 
-    /// How often cross-validation is repeated on data of up to 2048 rows. Longer data are dealt once.
+    /// How often cross-validation is repeated on data of up to 2048 rows. Longer data are dealt
+    /// once.
     #[must_use]
     pub fn repeats(self, repeats: usize) -> Self {
         Self { repeats: Some(repeats), ..self }

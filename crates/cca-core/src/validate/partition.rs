@@ -111,7 +111,8 @@ impl<'a> Partition<'a> {
         Ok(Some(ScoreSums::of_moments(&buckets.moments(choice)?, &model.centring, &weights)))
     }
 
-    /// Calls `take` with each block of the chosen rows that are held, their weights and their scores.
+    /// Calls `take` with each block of the chosen rows that are held, their weights and their
+    /// scores.
     pub fn score(
         &self,
         model: &Model,

@@ -1,4 +1,5 @@
-//! Permutation tests: stepwise for classical CCA (Winkler et al. 2020), of the first pair otherwise.
+//! Permutation tests: stepwise for classical CCA (Winkler et al. 2020), of the first pair
+//! otherwise.
 
 use super::Validation;
 use super::resample::{Draws, quantile};
@@ -41,7 +42,8 @@ impl Validation {
         let shuffler = Shuffler::new(sets, self.seed);
         if let Some(count) = shuffler.too_few() {
             let message = format!(
-                "There is no permutation p-value: only groups of equal size can be swapped, and these allow {count} arrangements where 20 are needed."
+                "There is no permutation p-value: only groups of equal size can be swapped, and \
+                 these allow {count} arrangements where 20 are needed."
             );
             notes.push(Note::new(NoteKind::NotValidated, message));
             return Ok(Some(result));

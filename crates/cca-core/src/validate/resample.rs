@@ -50,10 +50,15 @@ impl Draws<'_> {
         }
         monitor.report(Progress { stage, done: total, total })?;
         match first_cause {
-            Some(cause) if 2 * failed > total => return Err(Error::Resampling { stage, cause: cause.into() }),
+            Some(cause) if 2 * failed > total => {
+                return Err(Error::Resampling { stage, cause: cause.into() });
+            }
             Some(cause) => notes.push(Note::new(
                 NoteKind::FailedDraws,
-                format!("In {stage}, {failed} of {total} draws could not be fitted and were left out. The first: {cause}."),
+                format!(
+                    "In {stage}, {failed} of {total} draws could not be fitted and were left out. \
+                     The first: {cause}."
+                ),
             )),
             None => {}
         }

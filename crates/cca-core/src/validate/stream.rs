@@ -149,7 +149,8 @@ impl<'a> Stream<'a> {
     /// Fits and validates.
     ///
     /// # Errors
-    /// As for [`Validation::run`]; [`Error::NeedsRows`] where [`Stream::finish_rereading`] is needed.
+    /// As for [`Validation::run`]; [`Error::NeedsRows`] where [`Stream::finish_rereading`] is
+    /// needed.
     pub fn finish(self) -> Result<Analysis> {
         self.finish_rereading(|_| Err(Error::NeedsRows("the analytic ridge")))
     }

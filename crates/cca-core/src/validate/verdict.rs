@@ -33,21 +33,36 @@ impl Analysis {
         let (first, held_out) = (self.model.correlations[0], self.held_out(0));
         sentences.push(match held_out {
             Some(held_out) if held_out < first / 2.0 => {
-                let message = format!("The first correlation falls from {first:.2} to {held_out:.2} on held-out rows; report the held-out value.");
+                let message = format!(
+                    "The first correlation falls from {first:.2} to {held_out:.2} on held-out \
+                     rows; report the held-out value."
+                );
                 self.notes.push(Note::new(NoteKind::Overfit, message));
                 "The in-sample value is mostly overfit.".into()
             }
-            _ if first > 1.0 - 1e-10 && self.model.spectrum.is_some() => "A correlation of 1 usually means that one variable stands in both sets.".into(),
-            Some(held_out) if confirmed == Some(0) && !self.model.grouped && held_out * (self.model.rows as f64).sqrt() > 5.5 && self.p_value(0).is_none_or(|p| p <= LEVEL) => {
+            _ if first > 1.0 - 1e-10 && self.model.spectrum.is_some() => {
+                "A correlation of 1 usually means that one variable stands in both sets.".into()
+            }
+            Some(held_out)
+                if confirmed == Some(0)
+                    && !self.model.grouped
+                    && held_out * (self.model.rows as f64).sqrt() > 5.5
+                    && self.p_value(0).is_none_or(|p| p <= LEVEL) =>
+            {
                 "A few rows carry that correlation; look for outliers, or a row of totals.".into()
             }
-            Some(held_out) if held_out < first - (3.0 * (1.0 - first)).clamp(0.02, 0.1) => "Part of the in-sample value is overfit, so report the held-out one.".into(),
+            Some(held_out) if held_out < first - (3.0 * (1.0 - first)).clamp(0.02, 0.1) => {
+                "Part of the in-sample value is overfit, so report the held-out one.".into()
+            }
             Some(_) => "The in-sample value shows little overfit.".into(),
-            None => "In-sample correlations are inflated, most of all with few rows or many variables.".into(),
+            None => "In-sample correlations are inflated, most of all with few rows or many \
+                     variables."
+                .into(),
         });
         if let Some(earlier) = self.near_tie(confirmed.unwrap_or(1).max(1)) {
             let sentence = format!(
-                "Pairs {} and {} are nearly tied, so their single weights and loadings are unsafe to read.",
+                "Pairs {} and {} are nearly tied, so their single weights and loadings are unsafe \
+                 to read.",
                 earlier + 1,
                 earlier + 2
             );
@@ -55,7 +70,8 @@ impl Analysis {
             sentences.extend((confirmed != Some(0)).then_some(sentence));
         }
         if self.model.grouped && self.model.spectrum.is_some() {
-            let message = "Parametric p-values and standard errors assume independent rows, so they are left out; use permutations and the bootstrap.";
+            let message = "Parametric p-values and standard errors assume independent rows, so \
+                           they are left out; use permutations and the bootstrap.";
             self.notes.push(Note::new(NoteKind::GroupedRows, message));
         }
         self.verdict = Verdict { confirmed, sentences };
@@ -117,7 +133,8 @@ impl Analysis {
                     format!("{} rows", self.model.rows)
                 };
                 format!(
-                    "No pair is shown to hold up: the first {figures}, which is not enough evidence with {units}."
+                    "No pair is shown to hold up: the first {figures}, which is not enough \
+                     evidence with {units}."
                 )
             }
             Some(1) if count == 1 => format!("The pair holds up {evidence}: it {figures}."),

@@ -113,7 +113,8 @@ impl Part {
                 run.1.saturating_mul(projection.len()),
                 "write the file with smaller row groups",
             )?;
-            // Each reader maps the file anew, so half the columns at a time keep the resident size small.
+            // Each reader maps the file anew, so half the columns at a time keep the resident size
+            // small.
             let mut columns = Vec::new();
             for some in projection
                 .chunks(projection.len().div_ceil(2).max(4 * rayon::current_num_threads()))

@@ -76,7 +76,8 @@ impl Batch {
         self.places.len()
     }
 
-    /// The batch of these rows of a file, whose rows count from the batch's first in `number` and `label`.
+    /// The batch of these rows of a file, whose rows count from the batch's first in `number` and
+    /// `label`.
     fn gather<Column: Fn(usize) -> f64>(
         request: &Request,
         rows: Range<usize>,

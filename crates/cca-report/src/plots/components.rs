@@ -117,7 +117,8 @@ pub(super) fn stability(analysis: &Analysis) -> Option<Figure> {
         ("held-out r", &result.held_out_correlation),
     ];
     let caption = format!(
-        "How alike two halves' weights and loadings are (1 is identical), and each half's correlation on the other; ± the spread over {} splits.",
+        "How alike two halves' weights and loadings are (1 is identical), and each half's \
+         correlation on the other; ± the spread over {} splits.",
         result.repeats
     );
     Some(by_component(

@@ -17,7 +17,8 @@ pub(super) struct Point {
     pub label: Option<String>,
 }
 
-/// The scores of a sample of about 2000 rows, and the correlations of the leading variables over all rows.
+/// The scores of a sample of about 2000 rows, and the correlations of the leading variables over
+/// all rows.
 #[derive(Debug, Clone)]
 pub struct Exhibit {
     pub(super) colour_by: Option<String>,

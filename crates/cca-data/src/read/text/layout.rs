@@ -112,7 +112,8 @@ impl Sample {
         self.rows[from..].iter().filter(|row| row.classes.len() == self.width)
     }
 
-    /// For each column, whether numbers outnumber text from row `from` on; `None` if it has neither.
+    /// For each column, whether numbers outnumber text from row `from` on; `None` if it has
+    /// neither.
     fn numeric(&self, from: usize) -> Vec<Option<bool>> {
         let mut votes = vec![[0_usize; 2]; self.width];
         for row in self.full_rows(from) {
@@ -150,7 +151,8 @@ impl Sample {
         row.classes.len().abs_diff(self.width) <= 1
     }
 
-    /// Of the lines above the data, the one with the most names. A comment serves only if nothing else does.
+    /// Of the lines above the data, the one with the most names. A comment serves only if nothing
+    /// else does.
     fn header(&self) -> Option<usize> {
         let first_data = self.first_data();
         let in_use = self.numeric(first_data.unwrap_or(0)).iter().flatten().count();

@@ -4,7 +4,8 @@ use super::chunks::count_lines;
 use crate::limits::COLUMNS;
 use csv_core::ReadRecordResult;
 
-/// The records of some lines. Unlike most readers it reports blank lines, and where each record began.
+/// The records of some lines. Unlike most readers it reports blank lines, and where each record
+/// began.
 pub(crate) struct Records<'a> {
     rest: &'a [u8],
     line: u64,
@@ -60,7 +61,8 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// What is left when [`Records::next`] gives nothing: a record whose quote is still open, and its line.
+    /// What is left when [`Records::next`] gives nothing: a record whose quote is still open, and
+    /// its line.
     pub fn unfinished(&self) -> Option<(&'a [u8], u64)> {
         (!self.rest.is_empty()).then_some((self.rest, self.line))
     }
