@@ -98,6 +98,13 @@ fn hold_out(partition: &Partition, fold: &[bool]) -> Result<(ScoreSums, Evidence
         }
     })?;
     by_group.values().for_each(|group| evidence.add(group.iter().map(|sum| (*sum, sum * sum))));
+    // Where rows count unequally, the training means' errors go with the fit's own, which would
+    // lift the correlation. A fold that has enough rows or groups is centred on itself instead.
+    let unequal = partition.dealt.as_ref().is_some_and(|dealt| dealt.sets.weights.is_some())
+        || groups.is_some();
+    if unequal && groups.map_or_else(|| partition.rows(fold).len(), |_| by_group.len()) >= 4 {
+        sums = sums.centred();
+    }
     Ok((exact.unwrap_or(sums), evidence))
 }
 

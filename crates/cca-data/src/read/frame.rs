@@ -95,22 +95,25 @@ impl Part {
                 .into_iter(),
             );
         };
-        let mut runs: Vec<(usize, usize)> = Vec::new();
-        for rows in self.metadata.row_groups.iter().map(|group| group.num_rows()) {
-            match runs.last_mut() {
-                Some((_, count)) if count.saturating_mul(projection.len()) < 1 << 20 => {
-                    *count = count.saturating_add(rows)
-                }
-                last => {
-                    let start = last.map_or(0, |(start, count)| start.saturating_add(*count));
-                    runs.push((start, rows))
-                }
+        let mut footer = (*self.metadata).clone();
+        let mut groups = std::mem::take(&mut footer.row_groups).into_iter().peekable();
+        let width = projection.len();
+        // Polars touches every row group before a slice, so each run gets a footer of its own.
+        let runs = std::iter::from_fn(move || {
+            groups.peek()?;
+            let mut run = FileMetadata { num_rows: 0, ..footer.clone() };
+            while run.num_rows.saturating_mul(width) < 1 << 20
+                && let Some(group) = groups.next()
+            {
+                run.num_rows = run.num_rows.saturating_add(group.num_rows());
+                run.row_groups.push(group);
             }
-        }
-        Box::new(runs.into_iter().map(move |run| {
+            Some(Arc::new(run))
+        });
+        Box::new(runs.map(move |run| {
             crate::limits::ensure_room(
                 "a row group",
-                run.1.saturating_mul(projection.len()),
+                run.num_rows.saturating_mul(width),
                 "write the file with smaller row groups",
             )?;
             // Each reader maps the file anew, so half the columns at a time keep the resident size
@@ -121,14 +124,13 @@ impl Part {
             {
                 let mut reader =
                     ParquetReader::new(self.origin.open().map_err(DataError::io(&self.name))?);
-                reader.set_metadata(self.metadata.clone());
+                reader.set_metadata(run.clone());
                 let reader = reader
-                    .with_slice(Some(run))
                     .with_projection(Some(some.to_vec()))
                     .read_parallel(ParallelStrategy::Columns);
                 columns.extend(guarded(&self.name, "Parquet", || reader.finish())?.into_columns());
             }
-            guarded(&self.name, "Parquet", || DataFrame::new(run.1, columns))
+            guarded(&self.name, "Parquet", || DataFrame::new(run.num_rows, columns))
         }))
     }
 }
