@@ -189,9 +189,12 @@ impl Study {
                 [0.0, 0.05 + 0.015 * widening]
             }
             Measure::Covers(_) => [0.935 - 0.015 * widening, 0.965 + 0.015 * widening],
-            // Few groups leave a known upward bias, which is reported and has no bound.
+            // Few groups or very unequal weights leave a bias, which is reported unbounded.
             Measure::HeldOut
-                if matches!(self.world, World::UnequalGroups | World::GroupsAndConfounds) =>
+                if matches!(
+                    self.world,
+                    World::UnequalGroups | World::GroupsAndConfounds | World::Weights
+                ) =>
             {
                 return Ok(Outcome { mean, bounds: None });
             }

@@ -111,7 +111,7 @@ impl Fit {
         let mut stream = Stream::new(&*estimator, validation);
         if let Some(purpose) = stream.holds_rows(dataset.schema())? {
             // The rows, and what resampling makes of them.
-            dataset.ensure_room(purpose, 3)?;
+            dataset.ensure_room(purpose, 5)?;
         }
         let read = |stage, take: &mut dyn FnMut(&cca_core::Sets) -> cca_core::Result<()>| {
             let mut count = bar.counter(stage, dataset.estimated_rows());
