@@ -12,6 +12,10 @@ pub struct Staging {
     staged: Vec<(TempPath, PathBuf)>,
 }
 
+fn shared_output(path: &Path) -> Failure {
+    Failure::Usage(format!("two outputs go to {}; give each its own file", path.display()))
+}
+
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |cause| Failure::Write {
         file: if path == Path::new("-") {
@@ -76,10 +80,7 @@ impl Staging {
         for path in files {
             let place = if is_stream(path) { path.into() } else { staging.place(path)? };
             if places.contains(&place) && *path != Path::new("/dev/null") {
-                return Err(Failure::Usage(format!(
-                    "two outputs go to {}; give each its own file",
-                    path.display()
-                )));
+                return Err(shared_output(path));
             }
             if !is_stream(path) {
                 draft(&place).map_err(cannot_write(path))?;
@@ -106,10 +107,7 @@ impl Staging {
             )));
         }
         if self.staged.iter().any(|(_, other)| *other == place) {
-            return Err(Failure::Usage(format!(
-                "two outputs go to {}; give each its own file",
-                path.display()
-            )));
+            return Err(shared_output(path));
         }
         Ok(place)
     }
