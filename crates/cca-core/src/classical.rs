@@ -49,11 +49,11 @@ impl Estimator for Cca {
     }
 
     fn solve(&self, training: &Training) -> Result<Model> {
-        let problem = training.problem()?;
-        let (bases, pairs) = self.pairs(&problem)?;
+        let problem = training.problem;
+        let (bases, pairs) = self.pairs(problem)?;
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
-        let weighted = (training.moments.weighted && !training.moments.grouped).then(|| {
+        let weighted = problem.is_only_weighted().then(|| {
             let message = "The parametric tests hold only if the weights are precisions \
                            (1/variance); for survey weights, rely on the verdict and permutations.";
             Note::new(NoteKind::WeightedRows, message)
@@ -66,8 +66,8 @@ impl Estimator for Cca {
             ..Solution::default()
         };
         let weights = vec![
-            x.weights(&problem, pairs.left.get(.., ..count)),
-            y.weights(&problem, pairs.right.get(.., ..count)),
+            x.weights(problem, pairs.left.get(.., ..count)),
+            y.weights(problem, pairs.right.get(.., ..count)),
         ];
         let model = problem.finish_linear(solution, weights, true)?;
         // The decomposition is more accurate than the correlation of the scores that it implies.

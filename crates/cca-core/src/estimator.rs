@@ -1,6 +1,8 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
 use crate::input::Pick;
+use crate::moments::InPlace;
+use crate::threads::in_pool;
 use crate::validate::tuning_moments;
 use crate::{
     Error, Impute, Model, Moments, Monitor, Options, Pca, Problem, Result, Schema, Sets, Solver,
@@ -20,33 +22,30 @@ pub struct Needs {
     pub fourth_moments: bool,
     /// Class labels.
     pub classes: bool,
+    /// [`Problem::covariances`] will be called many times, so a copy of wide rows pays.
+    pub many_products: bool,
 }
 
 /// The training data, in the forms that an estimator's [`Needs`] asked for.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Training<'a> {
-    /// The summary of all training rows.
-    pub moments: &'a Moments,
+    /// All training rows, with covariates removed and ready to be whitened.
+    pub problem: &'a Problem<'a>,
     /// The summaries of the tuning folds that have rows.
     pub folds: &'a [Moments],
     /// For each set, the weighted mean over rows of `Σ zᵢ²zⱼ²` over `i ≠ j`, on z-scores.
     pub fourth_moments: &'a [f64],
     /// The rows, complete and all of positive weight.
     pub rows: Option<&'a Sets<'a>>,
-    pub(crate) options: &'a Options,
     /// Whether this is a part of the data, which may have fewer components than were asked of the
     /// full fit.
     pub resample: bool,
 }
 
 impl<'a> Training<'a> {
-    /// The moments with covariates removed, ready to be whitened.
-    ///
-    /// # Errors
-    /// Too few rows, or a set in which nothing varies.
-    pub fn problem(&self) -> Result<Problem<'a>> {
-        Problem::new(self.moments, self.options)
+    pub(crate) fn of(problem: &'a Problem<'a>, resample: bool) -> Self {
+        Self { problem, folds: &[], fourth_moments: &[], rows: None, resample }
     }
 
     /// The number of components to fit, of `available`: those asked for, or at most `default`.
@@ -54,7 +53,7 @@ impl<'a> Training<'a> {
     /// # Errors
     /// [`Error::TooManyComponents`].
     pub fn components(&self, available: usize, default: usize) -> Result<usize> {
-        match self.options.components {
+        match self.problem.options().components {
             Some(asked) if asked > available && !self.resample => {
                 Err(Error::TooManyComponents { asked, available })
             }
@@ -102,10 +101,7 @@ pub trait Estimator: Send + Sync {
     /// # Errors
     /// Non-finite values, too few rows, a setting out of range, too many components.
     fn fit(&self, sets: &Sets) -> Result<Model> {
-        match sets.weighted_rows() {
-            Some(rows) => fit_rows(self, sets, Pick::List(&rows), false),
-            None => fit_rows(self, sets, sets.all(), false),
-        }
+        in_pool(sets.work(), || sets.on_weighted_rows(|rows| fit_rows(self, sets, rows, false)))
     }
 
     /// Fits the method to a summary.
@@ -114,11 +110,14 @@ pub trait Estimator: Send + Sync {
     /// [`Error::NeedsRows`] for a method or setting that needs more; otherwise as
     /// [`Estimator::fit`].
     fn fit_moments(&self, moments: &Moments) -> Result<Model> {
-        let needs = checked_needs(self, &moments.schema)?;
+        let needs = checked_needs(self, moments.schema())?;
         if let Some(what) = needs.beyond_folds(self.options()).or(needs.folds.then_some("tuning")) {
             return Err(Error::NeedsRows(what));
         }
-        self.solve(&Training::of(moments, self.options(), false))
+        let width = moments.schema().width();
+        in_pool(width.saturating_mul(width * width.min(moments.rows())), || {
+            self.solve(&Training::of(&Problem::new(moments, self.options())?, false))
+        })
     }
 
     /// Keeps only the first `count` pairs.
@@ -214,12 +213,6 @@ impl Needs {
     }
 }
 
-impl<'a> Training<'a> {
-    pub(crate) fn of(moments: &'a Moments, options: &'a Options, resample: bool) -> Self {
-        Self { moments, folds: &[], fourth_moments: &[], rows: None, options, resample }
-    }
-}
-
 pub(crate) fn checked_needs(
     estimator: &(impl Estimator + ?Sized),
     schema: &Schema,
@@ -239,33 +232,7 @@ pub(crate) fn fit_rows(
     if rows.len() < 3 {
         return Err(Error::TooFewRows { rows: rows.len(), needed: 3 });
     }
-    let complete = |sets: &Sets, rows: Pick| {
-        let folds = if needs.folds && !needs.rows {
-            tuning_moments(sets, rows, options)?
-        } else {
-            Vec::new()
-        };
-        let moments = if folds.is_empty() {
-            Moments::of_rows(sets, rows, &options.monitor)?
-        } else {
-            Moments::merge(&folds)?
-        };
-        let fourth_moments = if needs.fourth_moments {
-            let mut fourth = Problem::new(&moments, options)?.fourth_moments();
-            fourth.push(sets, rows);
-            fourth.means()
-        } else {
-            Vec::new()
-        };
-        let training = Training::of(&moments, options, resample);
-        let rows = needs.rows.then_some(sets);
-        estimator.solve(&Training {
-            folds: &folds,
-            fourth_moments: &fourth_moments,
-            rows,
-            ..training
-        })
-    };
+    let complete = |sets: &Sets, rows: Pick| fit_complete(estimator, needs, sets, rows, resample);
     if let Some(rule) = options.impute {
         let (filled, fills) = impute::learn(rule, sets, rows)?;
         let filled = filled.sets();
@@ -277,4 +244,39 @@ pub(crate) fn fit_rows(
         return complete(&kept.sets(), kept.sets().all());
     }
     complete(sets, rows)
+}
+
+/// Fits to rows that have no gaps.
+fn fit_complete(
+    estimator: &(impl Estimator + ?Sized),
+    needs: Needs,
+    sets: &Sets,
+    rows: Pick,
+    resample: bool,
+) -> Result<Model> {
+    let options = estimator.options();
+    let solve = |problem: Problem, folds: &[Moments]| {
+        let fourth_moments = needs.fourth_moments.then(|| {
+            let mut fourth = problem.fourth_moments();
+            fourth.push(sets, rows);
+            fourth.means()
+        });
+        estimator.solve(&Training {
+            problem: &problem,
+            folds,
+            fourth_moments: &fourth_moments.unwrap_or_default(),
+            rows: needs.rows.then_some(sets),
+            resample,
+        })
+    };
+    if needs.folds && !needs.rows {
+        let folds = tuning_moments(sets, rows, options)?;
+        return solve(Problem::new(&Moments::merge(&folds)?, options)?, &folds);
+    }
+    if !needs.many_products
+        && let Some(wide) = InPlace::of(sets, rows, options.standardize, &options.monitor)?
+    {
+        return solve(Problem::in_place(&wide, options)?, &[]);
+    }
+    solve(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
 }

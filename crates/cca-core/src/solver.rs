@@ -46,14 +46,17 @@ pub trait Solver: Debug + Send + Sync {
 }
 
 impl dyn Solver {
-    /// The first `count` pairs. Where few of many are wanted, iteration finds their span and the
+    /// The first `count` pairs. Where few of many are wanted, their span is found first and the
     /// backend works within that.
     ///
     /// # Errors
     /// The backend's, or [`Error::Shape`] if it breaks its contract.
     pub fn leading(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
         let (rows, columns) = matrix.shape();
-        if linalg::pays(rows.min(columns), count) {
+        if rows.min(columns) >= (4 * count).max(24) {
+            if rows < columns {
+                return self.leading(matrix.transpose(), count).map(Pairs::swapped);
+            }
             let span = linalg::leading_right_vectors(matrix, count, 1e-13)?;
             // Squaring has blurred any pair far weaker than the first.
             if span.values.last().is_some_and(|last| *last > 1e-2 * span.values[0]) {

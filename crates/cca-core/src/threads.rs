@@ -35,6 +35,12 @@ pub fn sequentially<T>(job: impl FnOnce() -> T) -> T {
     job()
 }
 
+/// Runs `job` on a thread of the pool if `work` warrants threads. From outside the pool, each of
+/// its parallel steps would put the caller to sleep and wake it again.
+pub(crate) fn in_pool<T: Send>(work: usize, job: impl FnOnce() -> T + Send) -> T {
+    if threads(work) == 1 { job() } else { rayon::scope(|_| job()) }
+}
+
 /// Runs `job` on each item, in parallel if `work` warrants it and sequentially inside each job.
 /// Results keep the items' order.
 pub fn fan_out<I: Send, T: Send>(

@@ -220,3 +220,16 @@ fn one_thread_and_many_agree_at_large_odd_sizes() {
     let [one, many] = [1, 5].map(|threads| on_threads(threads, || times(&a, &b)));
     assert_same(one.as_ref(), many.as_ref(), 1e-10);
 }
+
+#[test]
+fn large_sets_have_white_scores_too() {
+    let [x, y] = related(9, 900, [301, 263]);
+    let x = mapped(&x, |_, j, value| value * 10_f64.powi(j as i32 % 9 - 4));
+    let model = fit(&x, &y);
+    let scores = model.transform(&Sets::pair(&x, &y).unwrap()).unwrap();
+    let diagonal = |values: &[f64]| Mat::from_fn(263, 263, |i, j| values[i] * f64::from(i == j));
+    let (own, between) = (covariance(&scores[0], &scores[0]), covariance(&scores[0], &scores[1]));
+    assert_same(own.as_ref(), diagonal(&[1.0; 263]).as_ref(), 1e-11);
+    assert_same(between.as_ref(), diagonal(model.correlations()).as_ref(), 1e-11);
+    assert_same(model.y().loadings(), correlation(&y, &scores[1]).as_ref(), 1e-11);
+}

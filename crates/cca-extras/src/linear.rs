@@ -65,26 +65,25 @@ impl From<Pairs> for Directions {
 }
 
 impl Directions {
-    pub fn weights(&self, problem: &Problem, bases: &[Basis]) -> Vec<Mat<f64>> {
-        bases
-            .iter()
-            .zip(&self.sets)
-            .map(|(basis, directions)| basis.weights(problem, directions.as_ref()))
-            .collect()
-    }
-
     pub fn finish(
         self,
         problem: &Problem,
         bases: &[Basis],
         mut solution: Solution,
     ) -> Result<Model> {
-        let weights = self.weights(problem, bases);
         iterate::record(&self.stops, &mut solution);
-        solution.notes.extend(bases.iter().filter_map(Basis::note).cloned());
-        let ranks = bases.iter().map(Basis::size).collect();
-        problem.finish(Solution { criterion: self.criterion, ranks, ..solution }, weights)
+        problem.finish_in(Solution { criterion: self.criterion, ..solution }, bases, &self.sets)
     }
+}
+
+/// Each set's weights, from directions in its basis.
+pub(crate) fn raw_weights(
+    problem: &Problem,
+    bases: &[Basis],
+    directions: &[Mat<f64>],
+) -> Vec<Mat<f64>> {
+    let weights = |(basis, along): (&Basis, &Mat<f64>)| basis.weights(problem, along.as_ref());
+    bases.iter().zip(directions).map(weights).collect()
 }
 
 /// Whitens each set with its ridge, and refuses unpenalized sets that would correlate perfectly.
@@ -176,14 +175,13 @@ pub(crate) trait Linear: Sync {
                         all.col_mut(index).copy_from(found.col(0));
                     }
                 }
-                Ok(Directions { sets: all, criterion: Vec::new(), stops: Vec::new() }
-                    .weights(problem, bases))
+                Ok(raw_weights(problem, bases, &all))
             },
         )
     }
 
     fn fit_with(&self, penalty: &Penalty, training: &Training) -> Result<Model> {
-        let problem = training.problem()?;
+        let problem = training.problem;
         if Self::BY_CLASS {
             problem.class_shares()?;
         }
@@ -191,7 +189,7 @@ pub(crate) trait Linear: Sync {
         let ridges = if penalty.is_tuned() {
             let axis = |set| match penalty {
                 Penalty::Grid(values) => Axis::fixed(values.clone()),
-                _ => Axis::decades(mean_variance(&problem, set), [-2, 2], [-6, 6]),
+                _ => Axis::decades(mean_variance(problem, set), [-2, 2], [-6, 6]),
             };
             self.tune(
                 (0..problem.schema().sets().len()).map(axis).collect(),
@@ -200,11 +198,11 @@ pub(crate) trait Linear: Sync {
             )?
             .record(&mut solution)
         } else {
-            penalty.untuned(&problem, training)?
+            penalty.untuned(training)?
         };
-        let bases = whiten(&problem, &ridges)?;
-        let mut whitened = Whitened::of(&problem, &bases, Self::BY_CLASS)?;
-        let gains = gains(&problem, &ridges);
+        let bases = whiten(problem, &ridges)?;
+        let mut whitened = Whitened::of(problem, &bases, Self::BY_CLASS)?;
+        let gains = gains(problem, &ridges);
         if bases.len() > 2 {
             // Otherwise a set with a large ridge would have no say.
             whitened = whitened.shrunk(
@@ -224,6 +222,6 @@ pub(crate) trait Linear: Sync {
             solution.test_statistic =
                 Some((directions.criterion[0] - self.criterion_of_noise()) * gains[0] * gains[1]);
         }
-        directions.finish(&problem, &bases, solution)
+        directions.finish(problem, &bases, solution)
     }
 }

@@ -94,13 +94,14 @@ impl Penalty {
     }
 
     /// Each set's ridge, for a penalty that is not tuned.
-    pub(crate) fn untuned(&self, problem: &Problem, training: &Training) -> Result<Vec<f64>> {
+    pub(crate) fn untuned(&self, training: &Training) -> Result<Vec<f64>> {
+        let problem = training.problem;
         if *self != Self::Auto {
             return per_set("ridge", self.values(), problem.schema());
         }
         let rows = (problem.freedom() + 1) as f64;
         // Means over all rows become means over those that the covariates have left.
-        let inflation = training.moments.rows() as f64 / rows;
+        let inflation = problem.rows() as f64 / rows;
         let analytic = |(set, fourth): (usize, &f64)| {
             let squares = problem.squared_correlations(set);
             let variances = rows.powi(2) / (rows - 1.0).powi(3) * fourth * inflation.powi(2)

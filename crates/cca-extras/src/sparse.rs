@@ -2,7 +2,7 @@
 
 use crate::DEFAULT_COMPONENTS;
 use crate::iterate::{self, Stop, iterate};
-use crate::linear::{Whitened, whiten};
+use crate::linear::{Whitened, raw_weights, whiten};
 use crate::penalty::numbers;
 use crate::threshold::bounded_direction;
 use crate::tuning::{Axis, Search};
@@ -153,7 +153,8 @@ fn starts(
     let bases = whiten(problem, &[f64::INFINITY; 2])?;
     let whitened = Whitened::of(problem, &bases, false)?;
     let count = count(whitened.sizes[0].min(whitened.sizes[1]))?;
-    let mut weights = whitened.leading_pairs(count, problem.options())?.weights(problem, &bases);
+    let mut weights =
+        raw_weights(problem, &bases, &whitened.leading_pairs(count, problem.options())?.sets);
     for (set, weights) in weights.iter_mut().enumerate() {
         scale_rows(weights, &problem.scales(set).into_iter().map(reciprocal).collect::<Vec<_>>());
     }
@@ -176,7 +177,7 @@ impl Estimator for SparseCca {
             ));
         }
         let Sparsity::Given(bounds) = &self.sparsity else {
-            return Ok(Needs { folds: true, ..Needs::default() });
+            return Ok(Needs { folds: true, many_products: true, ..Needs::default() });
         };
         for (bound, block) in per_set("sparsity", bounds, schema)?.into_iter().zip(schema.sets()) {
             let least = (block.width() as f64).sqrt().recip();
@@ -190,11 +191,11 @@ impl Estimator for SparseCca {
                 return Err(Error::option("sparsity", bound, range));
             }
         }
-        Ok(Needs::default())
+        Ok(Needs { many_products: true, ..Needs::default() })
     }
 
     fn solve(&self, training: &Training) -> Result<Model> {
-        let problem = training.problem()?;
+        let problem = training.problem;
         let mut solution = Solution { method: "sparse", ..Solution::default() };
         let bounds = match &self.sparsity {
             Sparsity::Given(bounds) => per_set("sparsity", bounds, problem.schema())?,
@@ -229,8 +230,8 @@ impl Estimator for SparseCca {
             }
         };
         let (starts, ranks) =
-            starts(&problem, |available| training.components(available, DEFAULT_COMPONENTS))?;
-        let (mut deflated, mut stops) = (Deflated::new(&problem), Vec::new());
+            starts(problem, |available| training.components(available, DEFAULT_COMPONENTS))?;
+        let (mut deflated, mut stops) = (Deflated::new(problem), Vec::new());
         for start in starts {
             let (strength, pair, stop) = deflated.next(start, &bounds, (10_000, 1e-8))?;
             deflated.found.push((strength, pair));

@@ -199,12 +199,12 @@ impl Estimator for TensorCca {
 
     fn solve(&self, training: &Training) -> Result<Model> {
         let (problem, sets) =
-            (training.problem()?, training.rows.ok_or(Error::NeedsRows("tensor CCA"))?);
-        let ridges = self.ridge.untuned(&problem, training)?;
-        let bases = whiten(&problem, &ridges)?;
+            (training.problem, training.rows.ok_or(Error::NeedsRows("tensor CCA"))?);
+        let ridges = self.ridge.untuned(training)?;
+        let bases = whiten(problem, &ridges)?;
         let count = training
             .components(bases.iter().map(Basis::size).min().unwrap_or(0), DEFAULT_COMPONENTS)?;
-        let mut directions = Tensor::of(&problem, &bases, sets)?.decompose(count, &self.options)?;
+        let mut directions = Tensor::of(problem, &bases, sets)?.decompose(count, &self.options)?;
         for set in 1..bases.len() {
             let with_first = product(
                 problem.cross(&bases[set], &bases[0]).as_ref(),
@@ -216,9 +216,9 @@ impl Estimator for TensorCca {
             scale_columns(&mut directions.sets[set], |k| signs[k]);
         }
         let test_statistic =
-            Some(directions.criterion[0] * gains(&problem, &ridges).iter().product::<f64>());
+            Some(directions.criterion[0] * gains(problem, &ridges).iter().product::<f64>());
         directions.finish(
-            &problem,
+            problem,
             &bases,
             Solution {
                 method: "tensor",

@@ -45,15 +45,23 @@ fn part<'a>(data: &'a [Mat<f64>; 3], rows: Range<usize>, labelled: bool) -> Sets
     }
 }
 
-fn figures(analysis: &Analysis) -> Vec<f64> {
-    let (cross, halves) =
-        (analysis.cross_validation.as_ref().unwrap(), analysis.split_half.as_ref().unwrap());
-    let estimates =
-        cross.held_out.iter().chain(&halves.held_out_correlation).chain(&halves.loading_similarity);
-    estimates
-        .map(|estimate| estimate.mean)
-        .chain(analysis.model.correlations().iter().copied())
-        .collect()
+#[track_caller]
+fn assert_agree(found: &Analysis, expected: &Analysis) {
+    let figures = |analysis: &Analysis| {
+        let (cross, halves) =
+            (analysis.cross_validation.as_ref().unwrap(), analysis.split_half.as_ref().unwrap());
+        let held_out = cross.held_out.iter().chain(&halves.held_out_correlation);
+        let correlations: Vec<f64> = held_out
+            .map(|estimate| estimate.mean)
+            .chain(analysis.model.correlations().iter().copied())
+            .collect();
+        let similarities = halves.loading_similarity.iter().map(|estimate| estimate.mean);
+        (correlations, similarities.collect::<Vec<_>>())
+    };
+    let (found, expected) = (figures(found), figures(expected));
+    assert_close(&found.0, &expected.0, 1e-10);
+    // The directions of the pairs that are noise magnify rounding.
+    assert_close(&found.1, &expected.1, 1e-8);
 }
 
 #[test]
@@ -79,7 +87,7 @@ fn a_stream_equals_the_fit_in_memory() {
             stream.finish_rereading(batches).unwrap(),
             checks.run(estimator, &part(&data, 0..ROWS, labelled)).unwrap(),
         );
-        assert_close(&figures(&streamed), &figures(&whole), 1e-10);
+        assert_agree(&streamed, &whole);
         assert!(
             streamed.notes.iter().any(|note| note.kind == NoteKind::SampledEvidence),
             "the rows were let go"
@@ -105,7 +113,7 @@ fn merged_buckets_equal_the_fit_in_memory() {
         .into_iter()
         .for_each(|rows| all.merge(filled(rows)).unwrap());
     let whole = checks.run(&estimator, &part(&data, 0..ROWS, false)).unwrap();
-    assert_close(&figures(&all.analyse(&estimator).unwrap()), &figures(&whole), 1e-10);
+    assert_agree(&all.analyse(&estimator).unwrap(), &whole);
     assert_close(
         whole.model.correlations(),
         estimator.fit(&part(&data, 0..ROWS, false)).unwrap().correlations(),

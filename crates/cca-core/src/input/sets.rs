@@ -174,14 +174,26 @@ impl<'a> Sets<'a> {
         Pick::Run(0, self.rows())
     }
 
+    /// About how many multiplications a fit takes.
+    pub(crate) fn work(&self) -> usize {
+        let (rows, width) = (self.rows(), self.schema.width());
+        rows.saturating_mul(width).saturating_mul(rows.min(width))
+    }
+
     pub(crate) fn covariate_view(&self) -> Option<View<'a>> {
         self.views.get(self.schema.sets).copied()
     }
 
-    /// The rows of positive weight, unless that is all of them.
-    pub(crate) fn weighted_rows(&self) -> Option<Vec<usize>> {
-        let weights = self.weights.as_ref().filter(|weights| weights.contains(&0.0))?;
-        Some((0..weights.len()).filter(|&row| weights[row] > 0.0).collect())
+    pub(crate) fn has_weightless_rows(&self) -> bool {
+        self.weights.as_ref().is_some_and(|weights| weights.contains(&0.0))
+    }
+
+    /// Runs `job` on the rows of positive weight.
+    pub(crate) fn on_weighted_rows<T>(&self, job: impl FnOnce(Pick) -> T) -> T {
+        if !self.has_weightless_rows() {
+            return job(self.all());
+        }
+        job(Pick::List(&(0..self.rows()).filter(|&row| self.weight(row) > 0.0).collect::<Vec<_>>()))
     }
 
     /// The same rows, weights and labels with other values, one view for each block of `schema`.

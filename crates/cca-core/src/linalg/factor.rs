@@ -1,6 +1,6 @@
 //! Factorizations.
 
-use super::{select_columns, zeros};
+use super::{owned, select_columns, zeros};
 use crate::{Error, Pairs, Result, threads::par};
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
@@ -20,7 +20,11 @@ fn with_scratch<T>(needed: StackReq, routine: impl FnOnce(&mut MemStack) -> T) -
     let mut small = [MaybeUninit::uninit(); 4096];
     match MemStack::new(&mut small) {
         stack if stack.can_hold(needed) => routine(stack),
-        _ => routine(MemStack::new(&mut MemBuffer::new(needed))),
+        _ => {
+            let mut buffer = MemBuffer::new(needed);
+            super::pages::prefer_huge_pages(&buffer);
+            routine(MemStack::new(&mut buffer))
+        }
     }
 }
 
@@ -46,7 +50,7 @@ pub fn cholesky(matrix: Mat<f64>) -> Option<Mat<f64>> {
     cholesky_with(matrix, 0.0)
 }
 
-/// A `G` of `rank` columns with `GGᵀ = matrix`, and the rows in which it is lower triangular.
+/// A lower triangular `G` of `rank` columns, and the order of rows in which `GGᵀ = matrix`.
 pub(crate) fn pivoted_cholesky(
     mut matrix: Mat<f64>,
     rank: usize,
@@ -65,17 +69,9 @@ pub(crate) fn pivoted_cholesky(
         )
         .map(|(info, _)| info.rank)
     });
-    order.truncate(rank);
-    (found.ok()? >= rank).then(|| {
-        (
-            Mat::from_fn(
-                size,
-                rank,
-                |i, j| if inverse[i] >= j { matrix[(inverse[i], j)] } else { 0.0 },
-            ),
-            order,
-        )
-    })
+    matrix.truncate(size, rank);
+    (1..rank).for_each(|j| matrix.col_as_slice_mut(j)[..j].fill(0.0));
+    (found.ok()? >= rank).then_some((matrix, order))
 }
 
 /// The logarithms of the leading principal minors of a correlation matrix, from order 0 up.
@@ -103,32 +99,44 @@ pub fn whitener(lower: MatRef<f64>) -> Mat<f64> {
 
 /// `(LLᵀ)⁻¹·right`.
 pub fn solve_cholesky(lower: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
-    let mut solution = right.to_owned();
-    let par = par(lower.nrows() * lower.nrows() * right.ncols());
-    triangular_solve::solve_lower_triangular_in_place(lower, solution.as_mut(), par);
-    triangular_solve::solve_upper_triangular_in_place(lower.transpose(), solution.as_mut(), par);
+    let mut solution = owned(right);
+    solve_lower(lower, solution.as_mut());
+    solve_upper(lower.transpose(), solution.as_mut());
     solution
+}
+
+/// `right = lower⁻¹·right`.
+pub(crate) fn solve_lower(lower: MatRef<f64>, right: MatMut<f64>) {
+    let par = par(lower.nrows() * lower.nrows() * right.ncols());
+    triangular_solve::solve_lower_triangular_in_place(lower, right, par);
+}
+
+/// `right = upper⁻¹·right`.
+pub(crate) fn solve_upper(upper: MatRef<f64>, right: MatMut<f64>) {
+    let par = par(upper.nrows() * upper.nrows() * right.ncols());
+    triangular_solve::solve_upper_triangular_in_place(upper, right, par);
 }
 
 /// The thin singular value decomposition, in descending order.
 pub(crate) fn svd(matrix: MatRef<f64>) -> Result<Pairs> {
     let (rows, columns) = matrix.shape();
     let size = rows.min(columns);
-    let (par, thin) = (factoring(rows, columns), faer_svd::ComputeSvdVectors::Thin);
+    let (par, thin) = (par(rows * columns * size / 2), faer_svd::ComputeSvdVectors::Thin);
     let (mut left, mut right) = (zeros(rows, size), zeros(columns, size));
     let mut values = vec![0.0; size];
-    let scratch = faer_svd::svd_scratch::<f64>(rows, columns, thin, thin, par, Default::default());
-    let outcome = with_scratch(scratch, |stack| {
-        faer_svd::svd(
-            matrix,
-            ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
-            Some(left.as_mut()),
-            Some(right.as_mut()),
-            par,
-            stack,
-            Default::default(),
-        )
-    });
+    // Divide and conquer pays on smaller matrices than faer assumes.
+    let tuned = faer_svd::SvdParams { recursion_threshold: 48, ..faer::Auto::<f64>::auto() };
+    let scratch = faer_svd::svd_scratch::<f64>(rows, columns, thin, thin, par, tuned.into());
+    let (u, v) = (Some(left.as_mut()), Some(right.as_mut()));
+    let diagonal = ColMut::from_slice_mut(&mut values).as_diagonal_mut();
+    let decompose = || {
+        with_scratch(scratch, |stack| {
+            faer_svd::svd(matrix, diagonal, u, v, par, stack, tuned.into())
+        })
+    };
+    // Its steps are many and short, so the threads are kept awake between them.
+    let outcome =
+        if par == Par::Seq { decompose() } else { spindle::with_lock(par.degree(), decompose) };
     let pairs = Pairs { values, left, right };
     if outcome.is_ok() && pairs.is_finite() { Ok(pairs) } else { Err(Error::NoConvergence("SVD")) }
 }
@@ -148,7 +156,7 @@ pub struct Eigenpairs {
 /// [`Error::NoConvergence`].
 pub fn eigen(matrix: MatRef<f64>) -> Result<Eigenpairs> {
     let size = matrix.nrows();
-    let par = factoring(size, size);
+    let par = par(size.pow(3) / 2);
     let (mut values, mut vectors) = (vec![0.0; size], zeros(size, size));
     let wanted = evd::ComputeEigenvectors::Yes;
     let scratch = evd::self_adjoint_evd_scratch::<f64>(size, wanted, par, Default::default());

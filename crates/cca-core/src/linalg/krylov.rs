@@ -3,14 +3,14 @@
 //! faer's partial solvers take one vector at a time, so they miss tied components, and they have
 //! no inner product but the Euclidean one, which exact kernel CCA needs.
 
-use super::{Eigenpairs, add_product, dot, eigen, product};
+use super::{Eigenpairs, add_product, dot, eigen, gram, product};
 use crate::Result;
 use crate::random::{Purpose, generator};
 use faer::{Mat, MatRef};
 use rand::RngExt;
 
 /// A symmetric positive semi-definite matrix, known by its product with a block of columns.
-pub type Operator<'a> = &'a dyn Fn(MatRef<f64>) -> Mat<f64>;
+type Operator<'a> = &'a dyn Fn(MatRef<f64>) -> Mat<f64>;
 
 /// The leading eigenpairs of `A·B`, where `A` is `operator` and `B` is `metric` or the identity.
 #[derive(Clone, Copy)]
@@ -117,8 +117,9 @@ impl Krylov<'_> {
 }
 
 /// Whether iteration finds `count` of `size` components sooner than a full decomposition.
-pub(crate) fn pays(size: usize, count: usize) -> bool {
-    size >= 24 * count.max(1)
+/// The later ones tend to lie among the noise, where it takes some forty steps.
+fn pays(size: usize, count: usize) -> bool {
+    size >= count.max(1) * (16 * count).clamp(24, 80)
 }
 
 /// The `count` leading eigenpairs of a symmetric positive semi-definite matrix.
@@ -153,8 +154,12 @@ pub(crate) fn leading_right_vectors(
     let operator = |block: MatRef<f64>| {
         product(matrix.transpose(), (product(matrix, block) * scale).as_ref()) * scale
     };
-    let mut found = Krylov { size: matrix.ncols(), operator: &operator, metric: None, tolerance }
-        .leading(count)?;
+    let mut found = if count == 1 || pays(matrix.ncols(), count) {
+        Krylov { size: matrix.ncols(), operator: &operator, metric: None, tolerance }
+            .leading(count)?
+    } else {
+        leading_eigen(gram((matrix * scale).as_ref()).as_ref(), count)?
+    };
     found.values.iter_mut().for_each(|value| *value = value.max(0.0).sqrt() * size);
     Ok(found)
 }

@@ -8,16 +8,20 @@ mod krylov;
 mod pages;
 
 pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
-pub(crate) use factor::{leading_log_minors, pivoted_cholesky, rotate_out, svd, triangle};
-pub use krylov::{Krylov, Operator, leading_eigen};
-pub(crate) use krylov::{leading_right_vectors, pays};
+pub(crate) use factor::{
+    leading_log_minors, pivoted_cholesky, rotate_out, solve_lower, solve_upper, svd, triangle,
+};
+pub(crate) use krylov::leading_right_vectors;
+pub use krylov::{Krylov, leading_eigen};
 
-pub use pages::{owned, untouched_zeros, zeros};
+pub(crate) use pages::owned;
+pub use pages::{buffer_in, untouched_zeros, zeros};
 
 use crate::threads::{chunks, fan_out, par, shares};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, ColRef, Mat, MatMut, MatRef, Par};
-use triangular::BlockStructure::{Rectangular, TriangularLower, TriangularUpper};
+use std::ops::Range;
+use triangular::BlockStructure::{Rectangular, TriangularLower};
 
 /// A product with at most this many columns is bound by reading its left factor.
 const THIN: usize = 16;
@@ -108,30 +112,6 @@ pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
     result
 }
 
-/// `upper·b`, or `upperᵀ·b` if `transposed`.
-pub(crate) fn triangular_product(upper: MatRef<f64>, transposed: bool, b: MatRef<f64>) -> Mat<f64> {
-    let (a, shape) =
-        if transposed { (upper.transpose(), TriangularLower) } else { (upper, TriangularUpper) };
-    // On small matrices the plain product is faster.
-    if a.nrows() < 256 {
-        return product(a, b);
-    }
-    let (mut result, par) =
-        (zeros(a.nrows(), b.ncols()), par(a.nrows() * a.nrows() * b.ncols().max(8) / 8));
-    triangular::matmul(
-        result.as_mut(),
-        Rectangular,
-        Accum::Replace,
-        a,
-        shape,
-        b,
-        Rectangular,
-        1.0,
-        par,
-    );
-    result
-}
-
 /// `lower += aᵀa`, on and below the diagonal only.
 pub fn add_gram(lower: MatMut<f64>, a: MatRef<f64>) {
     let par = par(a.nrows() * a.ncols() * a.ncols() / 8);
@@ -150,7 +130,7 @@ pub fn add_gram(lower: MatMut<f64>, a: MatRef<f64>) {
 }
 
 /// Copies the lower triangle onto the upper.
-pub fn mirror(square: &mut Mat<f64>) {
+pub(crate) fn mirror(square: &mut Mat<f64>) {
     const TILE: usize = 32;
     let size = square.nrows();
     for first in (0..size).step_by(TILE) {
@@ -197,24 +177,70 @@ pub fn select_columns(matrix: MatRef<f64>, columns: &[usize]) -> Mat<f64> {
     Mat::from_fn(matrix.nrows(), columns.len(), |i, j| matrix[(i, columns[j])])
 }
 
+/// The listed rows, in that order.
+pub fn select_rows(matrix: MatRef<f64>, rows: &[usize]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)])
+}
+
+/// A matrix of `height` rows that has row `i` of `matrix` at `places[i]`, and is else zero.
+pub(crate) fn place_rows(matrix: MatRef<f64>, places: &[usize], height: usize) -> Mat<f64> {
+    let mut placed = zeros(height, matrix.ncols());
+    for (j, column) in matrix.col_iter().enumerate() {
+        let cells = placed.col_as_slice_mut(j);
+        column.iter().zip(places).for_each(|(value, &place)| cells[place] = *value);
+    }
+    placed
+}
+
 /// `1/value`, or 0 for 0: the scale of a column that may be constant.
 pub fn reciprocal(value: f64) -> f64 {
     if value > 0.0 { value.recip() } else { 0.0 }
 }
 
 /// Whether every entry is finite, and far from overflow. A sum is faster than faer's own test.
-pub fn is_finite(matrix: MatRef<f64>) -> bool {
+pub(crate) fn is_finite(matrix: MatRef<f64>) -> bool {
     matrix.sum().is_finite()
 }
 
-/// A matrix in blocks of `height` rows.
-pub(crate) fn row_blocks(matrix: MatMut<f64>, height: usize) -> Vec<MatMut<f64>> {
-    let (mut blocks, mut rest) = (Vec::new(), matrix);
-    while rest.nrows() > 0 {
-        let rows = height.min(rest.nrows());
-        let (block, below) = rest.split_at_row_mut(rows);
-        blocks.push(block);
+/// Above this width the threads share one matrix of sums, in place of each having its own.
+pub(crate) const SHARED_WIDTH: usize = 1024;
+
+/// The sum of what `add` puts into a matrix for each block of `range`, and what else it returns.
+/// It also gets scratch space, which each thread keeps from block to block.
+pub fn sum_over_blocks<T: Send>(
+    (rows, columns): (usize, usize),
+    range: Range<usize>,
+    block: usize,
+    work: usize,
+    add: impl Fn(Range<usize>, &mut Vec<f64>, MatMut<f64>) -> T + Sync,
+) -> (Mat<f64>, Vec<T>) {
+    let shared = rows * columns > SHARED_WIDTH * SHARED_WIDTH;
+    let (work, block) = if shared { (0, block.max(512)) } else { (work, block) };
+    let parts = fan_out(shares(range.len(), work), work, |share| {
+        let (mut sum, mut scratch, first) =
+            (zeros(rows, columns), Vec::new(), range.start + share.start);
+        let blocks = chunks(share.len(), block).map(|block| first + block.start..first + block.end);
+        let results: Vec<T> = blocks.map(|block| add(block, &mut scratch, sum.as_mut())).collect();
+        (sum, results)
+    });
+    let joined = parts.into_iter().reduce(|(mut sum, mut results), part| {
+        sum += part.0;
+        results.extend(part.1);
+        (sum, results)
+    });
+    joined.unwrap_or_else(|| (zeros(rows, columns), Vec::new()))
+}
+
+/// Each of some consecutive ranges of rows, from the first row on, with its part of the matrix.
+pub(crate) fn row_shares(
+    matrix: MatMut<f64>,
+    ranges: impl Iterator<Item = Range<usize>>,
+) -> Vec<(Range<usize>, MatMut<f64>)> {
+    let (mut parts, mut rest) = (Vec::new(), matrix);
+    for range in ranges {
+        let (part, below) = rest.split_at_row_mut(range.len());
+        parts.push((range, part));
         rest = below;
     }
-    blocks
+    parts
 }

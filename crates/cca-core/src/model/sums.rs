@@ -82,9 +82,10 @@ impl ScoreSums {
         centring: &Centring,
         weights: &[&Mat<f64>],
     ) -> Self {
-        let (schema, scatter) = (&*moments.schema, &moments.scatter);
+        let Moments { margins, scatter } = moments;
+        let schema = &*margins.schema;
         let gaps: Vec<f64> = (0..schema.width())
-            .map(|j| (moments.origin[j] - centring.means[j]) + moments.offset[j])
+            .map(|j| (margins.origin[j] - centring.means[j]) + margins.offset[j])
             .collect();
         // A score is a sum of terms: one for its set, and one for the covariates.
         let terms = |set: usize| {
@@ -117,9 +118,9 @@ impl ScoreSums {
                 .sum(),
             Scatter::Root(_) => dot(images[a].col(k), images[b].col(k)),
         };
-        let sum = |set: usize, k: usize| moments.weight * means[set][(0, k)];
+        let sum = |set: usize, k: usize| margins.weight * means[set][(0, k)];
         let product = |a, b, k| centred(a, b, k) + sum(a, k) * means[b][(0, k)];
-        Self::with_sums(weights.len(), weights[0].ncols(), moments.weight, sum, product)
+        Self::with_sums(weights.len(), weights[0].ncols(), margins.weight, sum, product)
     }
 
     /// The number of components.

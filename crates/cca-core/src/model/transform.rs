@@ -181,8 +181,8 @@ impl Model {
         } else {
             (width + 8) * (into.ncols() + 8)
         };
-        let blocks = linalg::row_blocks(into, height).into_iter().zip(chunks(rows.len(), height));
-        let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(mut into, block)| {
+        let blocks = linalg::row_shares(into, chunks(rows.len(), height));
+        let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(block, mut into)| {
             monitor.poll()?;
             let rows = rows.part(block);
             // The buffer lies as the rows do, which makes the copy cheap.

@@ -1,7 +1,7 @@
 //! The summary of all rows from the summaries of parts.
 
 use super::scatter::is_trustworthy;
-use super::{ClassSum, Moments, Root, Scatter, root_of};
+use super::{ClassSum, Margins, Moments, Root, Scatter, ensure_room, root_of};
 use crate::linalg::{add_gram, mirror, triangle};
 use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
@@ -17,43 +17,49 @@ impl Moments {
         let mut parts: Vec<&Self> = parts.into_iter().collect();
         let any =
             *parts.first().ok_or_else(|| Error::Shape("there are no moments to merge".into()))?;
-        let mut schema = any.schema.clone();
-        parts.iter().try_for_each(|part| Schema::reconcile(&mut schema, &part.schema))?;
-        parts.retain(|part| part.rows > 0);
+        let mut schema = any.margins.schema.clone();
+        parts.iter().try_for_each(|part| Schema::reconcile(&mut schema, &part.margins.schema))?;
+        parts.retain(|part| part.rows() > 0);
         let first = parts.first().unwrap_or(&any);
         if parts.len() < 2 {
-            return Ok(Self { schema, ..(*first).clone() });
+            let margins = Margins { schema, ..first.margins.clone() };
+            return Ok(Self { margins, scatter: first.scatter.clone() });
         }
-        if parts.iter().any(|part| part.classes.is_empty() != first.classes.is_empty()) {
+        if parts
+            .iter()
+            .any(|part| part.margins.classes.is_empty() != first.margins.classes.is_empty())
+        {
             return Err(Error::Shape("class labels must come with every part or with none".into()));
         }
-        let origin = first.origin.clone();
-        let (mut offset, mut weight) = (first.offset.clone(), first.weight);
+        let origin = first.margins.origin.clone();
+        let (mut offset, mut weight) = (first.margins.offset.clone(), first.margins.weight);
         // The spread between the parts' means: a row for each part after the first.
         let mut between = Mat::zeros(origin.len(), parts.len() - 1);
         for (index, part) in parts[1..].iter().enumerate() {
-            let share = part.weight / (weight + part.weight);
+            let share = part.margins.weight / (weight + part.margins.weight);
             let root = (weight * share).sqrt();
             for (j, cell) in between.col_as_slice_mut(index).iter_mut().enumerate() {
-                let gap = (part.origin[j] - origin[j]) + (part.offset[j] - offset[j]);
+                let gap =
+                    (part.margins.origin[j] - origin[j]) + (part.margins.offset[j] - offset[j]);
                 *cell = root * gap;
                 offset[j] += share * gap;
             }
-            weight += part.weight;
+            weight += part.margins.weight;
         }
-        let unguarded = parts.iter().any(|part| part.unguarded);
-        Ok(Self {
-            scatter: merge_scatter(&parts, between.transpose(), &schema, unguarded)?,
+        let unguarded = parts.iter().any(|part| part.margins.unguarded);
+        let scatter = merge_scatter(&parts, between.transpose(), &schema, unguarded)?;
+        let margins = Margins {
             classes: merge_classes(&parts, &origin),
-            rows: parts.iter().map(|part| part.rows).sum(),
-            grouped: parts.iter().any(|part| part.grouped),
-            weighted: parts.iter().any(|part| part.weighted),
+            rows: parts.iter().map(|part| part.rows()).sum(),
+            grouped: parts.iter().any(|part| part.margins.grouped),
+            weighted: parts.iter().any(|part| part.margins.weighted),
             schema,
             weight,
             origin,
             offset,
             unguarded,
-        })
+        };
+        Ok(Self { margins, scatter })
     }
 }
 
@@ -65,7 +71,7 @@ fn merge_scatter(
 ) -> Result<Scatter> {
     let width = between.ncols();
     let (mut products, mut roots) = (Vec::new(), vec![between]);
-    for part in parts.iter().filter(|part| part.rows > 1) {
+    for part in parts.iter().filter(|part| part.rows() > 1) {
         match &part.scatter {
             Scatter::Product(gram) => products.push(gram),
             Scatter::Root(root) => roots.push(root.view()),
@@ -75,11 +81,7 @@ fn merge_scatter(
     if products.is_empty() && stacked.rows <= width {
         return Ok(Scatter::Root(stacked));
     }
-    crate::ensure_memory(
-        format_args!("a fit of {width} variables"),
-        4 * width * width,
-        "use fewer variables",
-    )?;
+    ensure_room(width, width.saturating_mul(4 * width))?;
     let mut gram = crate::linalg::zeros(width, width);
     products.iter().for_each(|product| gram += *product);
     add_gram(gram.as_mut(), stacked.view());
@@ -103,13 +105,13 @@ fn merge_scatter(
 fn merge_classes(parts: &[&Moments], origin: &[f64]) -> BTreeMap<u64, ClassSum> {
     let mut classes = BTreeMap::new();
     for part in parts {
-        for (key, class) in &part.classes {
+        for (key, class) in &part.margins.classes {
             let total = classes
                 .entry(*key)
                 .or_insert_with(|| ClassSum { weight: 0.0, sum: vec![0.0; origin.len()] });
             total.weight += class.weight;
             for (j, sum) in total.sum.iter_mut().enumerate() {
-                *sum += class.sum[j] + class.weight * (part.origin[j] - origin[j]);
+                *sum += class.sum[j] + class.weight * (part.margins.origin[j] - origin[j]);
             }
         }
     }

@@ -1,16 +1,21 @@
 //! Mergeable summaries of rows: all that the linear methods need.
 
 mod accumulate;
+mod margins;
 mod merge;
 mod record;
 mod scatter;
 mod unguarded;
+mod wide;
 
-pub(crate) use scatter::{Root, Scatter, WELL_CONDITIONED, exceeds, root_of};
+use margins::ClassSum;
+pub(crate) use margins::Margins;
+pub(crate) use scatter::{Root, STRIP, Scatter, WELL_CONDITIONED, exceeds, root_of};
+pub(crate) use wide::{InPlace, scale_strip};
 
 use crate::input::Pick;
 use crate::{Monitor, Result, Schema, Sets};
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 /// The count, means and centred cross-products of some rows.
 ///
@@ -29,26 +34,13 @@ use std::{collections::BTreeMap, sync::Arc};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Moments {
-    pub(crate) schema: Arc<Schema>,
-    /// Rows of positive weight.
-    pub(crate) rows: usize,
-    pub(crate) weight: f64,
-    /// The mean is `origin + offset`. Kept apart, they lose no digits in a merge.
-    pub(crate) origin: Vec<f64>,
-    pub(crate) offset: Vec<f64>,
+    pub(crate) margins: Margins,
     pub(crate) scatter: Scatter,
-    /// The scatter is a product that was never shown to be well conditioned.
-    pub(crate) unguarded: bool,
-    pub(crate) classes: BTreeMap<u64, ClassSum>,
-    pub(crate) grouped: bool,
-    pub(crate) weighted: bool,
 }
 
-/// The weight of a class, and the weighted sum of its rows less the origin.
-#[derive(Debug, Clone)]
-pub(crate) struct ClassSum {
-    pub weight: f64,
-    pub sum: Vec<f64>,
+/// Refuses a fit of `width` variables that needs more `cells` than the memory has.
+fn ensure_room(width: usize, cells: usize) -> Result<()> {
+    crate::ensure_memory(format_args!("a fit of {width} variables"), cells, "use fewer variables")
 }
 
 impl Moments {
@@ -58,8 +50,7 @@ impl Moments {
     /// [`Error::NonFinite`](crate::Error::NonFinite) or
     /// [`Error::TooLarge`](crate::Error::TooLarge).
     pub fn of(sets: &Sets) -> Result<Self> {
-        let weighted = sets.weighted_rows();
-        Self::of_rows(sets, weighted.as_deref().map_or(sets.all(), Pick::List), &Monitor::default())
+        sets.on_weighted_rows(|rows| Self::of_rows(sets, rows, &Monitor::default()))
     }
 
     /// Summarizes rows that all have positive weight.
@@ -78,22 +69,23 @@ impl Moments {
 
     /// The number of rows summarized.
     pub fn rows(&self) -> usize {
-        self.rows
+        self.margins.rows
     }
 
     /// The names of the sets and their variables.
     pub fn schema(&self) -> &Arc<Schema> {
-        &self.schema
+        &self.margins.schema
     }
 
     /// The mean of each column, with all blocks side by side.
     pub fn means(&self) -> Vec<f64> {
-        self.origin.iter().zip(&self.offset).map(|(origin, offset)| origin + offset).collect()
+        self.margins.means()
     }
 
     /// The standard deviation of each column, with divisor n − 1; 0 for fewer than two rows.
     pub fn std_devs(&self) -> Vec<f64> {
-        self.scatter.norms(if self.rows < 2 { 0.0 } else { self.unit(self.rows - 1).sqrt() })
+        let rows = self.rows();
+        self.scatter.norms(if rows < 2 { 0.0 } else { self.margins.unit(rows - 1).sqrt() })
     }
 
     /// The correlations of the first set's variables (rows) with the second's (columns);
@@ -101,7 +93,7 @@ impl Moments {
     pub fn cross_correlations(&self) -> faer::Mat<f64> {
         let scale: Vec<f64> =
             self.scatter.norms(1.0).into_iter().map(crate::linalg::reciprocal).collect();
-        let (x, y) = (self.schema.columns(0), self.schema.columns(1));
+        let (x, y) = (self.schema().columns(0), self.schema().columns(1));
         let unit_scores =
             faer::Mat::from_fn(
                 y.len(),
@@ -112,10 +104,5 @@ impl Moments {
         let mut cross = self.scatter.pull(x.clone(), image.as_ref());
         crate::linalg::scale_rows(&mut cross, &scale[x]);
         cross
-    }
-
-    /// What turns a sum of weighted products into a covariance with `freedom` degrees of freedom.
-    pub(crate) fn unit(&self, freedom: usize) -> f64 {
-        self.rows as f64 / self.weight / freedom as f64
     }
 }

@@ -1,6 +1,6 @@
 //! Moments as bytes, to be merged elsewhere.
 
-use super::{ClassSum, Moments, Root, Scatter};
+use super::{ClassSum, Margins, Moments, Root, Scatter};
 use crate::Result;
 use crate::envelope::{Format, SchemaRecord};
 use serde::{Deserialize, Serialize};
@@ -29,12 +29,13 @@ impl Moments {
     /// # Errors
     /// [`Error::BadRecord`](crate::Error::BadRecord) if it is too large to encode.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let margins = &self.margins;
         FORMAT.write(&Record {
-            schema: self.schema.as_ref().into(),
-            rows: self.rows,
-            weight: self.weight,
-            origin: self.origin.clone(),
-            offset: self.offset.clone(),
+            schema: margins.schema.as_ref().into(),
+            rows: margins.rows,
+            weight: margins.weight,
+            origin: margins.origin.clone(),
+            offset: margins.offset.clone(),
             root_rows: matches!(self.scatter, Scatter::Root(_))
                 .then(|| self.scatter.view().nrows()),
             scatter: match &self.scatter {
@@ -43,14 +44,14 @@ impl Moments {
                 }
                 Scatter::Root(root) => root.values.clone(),
             },
-            unguarded: self.unguarded,
-            classes: self
+            unguarded: margins.unguarded,
+            classes: margins
                 .classes
                 .iter()
                 .map(|(key, class)| (*key, class.weight, class.sum.clone()))
                 .collect(),
-            grouped: self.grouped,
-            weighted: self.weighted,
+            grouped: margins.grouped,
+            weighted: margins.weighted,
         })
     }
 
@@ -68,33 +69,34 @@ impl Moments {
             FORMAT.require(weighs(weight), "classes")?;
             Ok((key, ClassSum { weight, sum: FORMAT.vector(sum, width, "classes")? }))
         };
-        Ok(Self {
+        let scatter = match record.root_rows {
+            None => {
+                let upper = FORMAT.vector(
+                    record.scatter,
+                    width.saturating_mul(width + 1) / 2,
+                    "products",
+                )?;
+                Scatter::Product(faer::Mat::from_fn(width, width, |i, j| {
+                    upper[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]
+                }))
+            }
+            Some(rows) => {
+                let values =
+                    FORMAT.vector(record.scatter, rows.saturating_mul(width), "products")?;
+                Scatter::Root(Root { values, rows, columns: width })
+            }
+        };
+        let margins = Margins {
             rows: record.rows,
             weight: record.weight,
             origin: FORMAT.vector(record.origin, width, "means")?,
             offset: FORMAT.vector(record.offset, width, "means")?,
-            scatter: match record.root_rows {
-                None => {
-                    let upper = FORMAT.vector(
-                        record.scatter,
-                        width.saturating_mul(width + 1) / 2,
-                        "products",
-                    )?;
-                    Scatter::Product(faer::Mat::from_fn(width, width, |i, j| {
-                        upper[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]
-                    }))
-                }
-                Some(rows) => {
-                    let values =
-                        FORMAT.vector(record.scatter, rows.saturating_mul(width), "products")?;
-                    Scatter::Root(Root { values, rows, columns: width })
-                }
-            },
             unguarded: record.unguarded,
             classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
             grouped: record.grouped,
             weighted: record.weighted,
             schema: schema.into(),
-        })
+        };
+        Ok(Self { margins, scatter })
     }
 }

@@ -10,6 +10,12 @@ use std::ops::Range;
 /// eigenvalue is above this share of its norm: a condition number of about 1000.
 pub(crate) const WELL_CONDITIONED: f64 = 1e-6;
 
+/// Sums of squares in this range have lost nothing to overflow or underflow.
+pub(super) const SQUARES: Range<f64> = 1e-200..1e200;
+
+/// Wide rows are worked on in strips of this many columns, which stay in the cache.
+pub(crate) const STRIP: usize = 256;
+
 /// `ZᵀZ`, for the centred and weighted rows `Z`.
 #[derive(Debug, Clone)]
 pub(crate) enum Scatter {
@@ -68,6 +74,11 @@ impl Root {
 }
 
 impl Scatter {
+    /// `ZᵀZ`, unless rows stand in for it.
+    pub fn gram(&self) -> Option<&Mat<f64>> {
+        if let Self::Product(gram) = self { Some(gram) } else { None }
+    }
+
     /// The length of each column of `Z`, times `factor`.
     pub fn norms(&self, factor: f64) -> Vec<f64> {
         match self {
@@ -126,9 +137,8 @@ pub(crate) fn is_trustworthy(
     schema: &Schema,
     is_constant: impl Fn(usize) -> bool,
 ) -> bool {
-    let in_range = |(j, square): (usize, &f64)| {
-        (1e-200..1e200).contains(square) || *square == 0.0 && is_constant(j)
-    };
+    let in_range =
+        |(j, square): (usize, &f64)| SQUARES.contains(square) || *square == 0.0 && is_constant(j);
     let is_sound = |set: usize| {
         let live: Vec<usize> = schema
             .covariate_columns()

@@ -1,6 +1,6 @@
 //! Moments from cross-products made elsewhere, whose rows cannot be revisited.
 
-use super::{Moments, Scatter};
+use super::{Margins, Moments, Scatter};
 use crate::input::check_cells;
 use crate::linalg::{self, reciprocal};
 use crate::{Block, Error, Result, Schema, View};
@@ -95,9 +95,8 @@ impl Moments {
         mut lower: Mat<f64>,
     ) -> Self {
         linalg::mirror(&mut lower);
-        Self {
+        let margins = Margins {
             origin: vec![0.0; offset.len()],
-            scatter: Scatter::Product(lower),
             unguarded: true,
             classes: Default::default(),
             grouped: false,
@@ -106,6 +105,7 @@ impl Moments {
             rows,
             weight,
             offset,
-        }
+        };
+        Self { margins, scatter: Scatter::Product(lower) }
     }
 }

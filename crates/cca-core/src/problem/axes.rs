@@ -1,10 +1,10 @@
 //! A set's principal axes: by eigenvectors where that is provably accurate, else by SVD, which
 //! also finds the collinear columns.
 
-use super::basis::Map;
+use super::basis::{Map, RowGramInverse};
 use super::{Basis, Problem};
 use crate::linalg::{self, Eigenpairs, scale_columns, scale_rows, select_columns};
-use crate::moments::{Scatter, WELL_CONDITIONED, root_of};
+use crate::moments::{WELL_CONDITIONED, root_of};
 use crate::note::{Note, NoteKind, short_list};
 use crate::{Pairs, Pca, Result};
 use faer::Mat;
@@ -13,14 +13,15 @@ use faer::Mat;
 const NEAR_COLLINEAR: f64 = 1e5;
 
 impl Problem<'_> {
+    /// `gram` is the set's [smaller one](Self::smaller_gram) at this scale.
     pub(super) fn axes(
         &self,
         set: usize,
         scale: Vec<f64>,
         pca: Option<Pca>,
         penalized: bool,
+        gram: Mat<f64>,
     ) -> Result<Basis> {
-        let gram = self.smaller_gram(set, &scale);
         let most =
             scale.iter().filter(|scale| **scale > 0.0).count().min(self.freedom).min(gram.nrows());
         if gram.is_all_finite() {
@@ -31,7 +32,7 @@ impl Problem<'_> {
             let floor =
                 (values[0] * self.tolerance().powi(2).max(WELL_CONDITIONED)).max(noise * noise);
             // An SVD could not bring back what the product has lost, and a ridge hides the loss.
-            let settled = penalized && self.moments.unguarded;
+            let settled = penalized && self.margins.unguarded;
             if settled {
                 let least = values[0] * self.tolerance().powi(2);
                 values.retain(|value| *value > least);
@@ -47,19 +48,19 @@ impl Problem<'_> {
     fn by_eigenvectors(&self, set: usize, scale: Vec<f64>, axes: Eigenpairs) -> Basis {
         let Eigenpairs { values, mut vectors } = axes;
         if self.is_wide(set) {
-            let mut mix = vectors.clone();
-            scale_columns(&mut mix, |j| self.unit.sqrt() / values[j]);
+            let inverse =
+                RowGramInverse::Diagonal(values.iter().map(|value| value.recip()).collect());
             return Basis {
                 set,
-                map: Map::Dual { scale, mix },
-                scores: Some(vectors),
+                map: Map::Dual { scale, inverse },
+                scores: vectors,
                 variances: values,
                 note: None,
             };
         }
         scale_columns(&mut vectors, |j| values[j].sqrt().recip());
         scale_rows(&mut vectors, &scale);
-        self.explicit(set, Map::Dense(vectors), values)
+        Basis { variances: values, ..self.explicit(set, vectors) }
     }
 
     fn by_svd(
@@ -70,7 +71,7 @@ impl Problem<'_> {
         most: usize,
         pca: Option<Pca>,
     ) -> Result<Basis> {
-        let by_rows = matches!(*self.scatter, Scatter::Root(_));
+        let by_rows = self.products.gram().is_none();
         let rows = if by_rows { self.scaled_rows(set, scale) } else { root_of(gram.as_ref())? };
         let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
         // Each direction is judged against its own columns, so that their units do not matter.
@@ -95,7 +96,7 @@ impl Problem<'_> {
         let mut weights = select_columns(right.as_ref(), &kept);
         scale_columns(&mut weights, |j| values[kept[j]].recip());
         scale_rows(&mut weights, scale);
-        let scores = by_rows.then(|| select_columns(left.as_ref(), &kept));
+        let scores = if by_rows { select_columns(left.as_ref(), &kept) } else { Mat::new() };
         Ok(Basis { set, map: Map::Dense(weights), scores, variances, note })
     }
 

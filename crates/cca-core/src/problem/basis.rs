@@ -2,7 +2,10 @@
 
 use super::Problem;
 use crate::Note;
-use crate::linalg::{product, scale_columns, scale_rows, triangular_product};
+use crate::linalg::{
+    owned, place_rows, product, scale_columns, scale_rows, select_rows, solve_cholesky,
+    solve_lower, solve_upper,
+};
 use faer::{Mat, MatRef};
 
 /// Directions `W` in one set with `Wᵀ(S + γI)W = I`, from [`Problem::whiten`].
@@ -10,8 +13,8 @@ use faer::{Mat, MatRef};
 pub struct Basis {
     pub(super) set: usize,
     pub(super) map: Map,
-    /// The coordinates of the stand-in rows, where the scatter is held that way.
-    pub(super) scores: Option<Mat<f64>>,
+    /// The coordinates of the stand-in rows; empty where there are none.
+    pub(super) scores: Mat<f64>,
     /// The variance along each principal axis; empty for other bases.
     pub(super) variances: Vec<f64>,
     pub(super) note: Option<Note>,
@@ -22,36 +25,65 @@ pub struct Basis {
 pub(super) enum Map {
     /// `W` itself.
     Dense(Mat<f64>),
-    /// `W` itself, which is upper triangular.
-    Upper(Mat<f64>),
+    /// `W = diag(scale)·lower⁻ᵀ`. A large set's inverse would cost more than all its uses.
+    Factored { scale: Vec<f64>, lower: Mat<f64> },
     /// `W = diag(scale)²·Rᵀ·mix` for the stand-in rows `R`: wide data never forms `W`.
-    Dual { scale: Vec<f64>, mix: Mat<f64> },
+    Dual { scale: Vec<f64>, inverse: RowGramInverse },
 }
 
-impl Map {
-    pub fn matrix(&self) -> &Mat<f64> {
-        let (Self::Dense(matrix) | Self::Upper(matrix) | Self::Dual { mix: matrix, .. }) = self;
-        matrix
-    }
+/// What gives the mix of rows that has some scores: the inverse of the scaled rows' Gram matrix.
+#[derive(Debug, Clone)]
+pub(super) enum RowGramInverse {
+    /// The coordinates are along its eigenvectors, and these are the inverse's eigenvalues.
+    Diagonal(Vec<f64>),
+    /// Its Cholesky factor in the first rows of `order`, which span the others.
+    Pivoted { order: Vec<usize>, lower: Mat<f64> },
 }
 
 impl Basis {
     /// The number of coordinates.
     pub fn size(&self) -> usize {
-        self.map.matrix().ncols()
+        match &self.map {
+            Map::Dense(matrix) | Map::Factored { lower: matrix, .. } => matrix.ncols(),
+            Map::Dual { .. } => self.scores.ncols(),
+        }
     }
 
     /// Raw weights `W·directions`.
     pub fn weights(&self, problem: &Problem, directions: MatRef<f64>) -> Mat<f64> {
         match &self.map {
             Map::Dense(weights) => product(weights.as_ref(), directions),
-            Map::Upper(weights) => triangular_product(weights.as_ref(), false, directions),
-            Map::Dual { scale, mix } => {
-                let mut weights = problem
-                    .scatter
-                    .pull(problem.columns(self.set), product(mix.as_ref(), directions).as_ref());
-                (0..2).for_each(|_| scale_rows(&mut weights, scale));
+            Map::Factored { scale, lower } => {
+                let mut weights = owned(directions);
+                solve_upper(lower.transpose(), weights.as_mut());
+                scale_rows(&mut weights, scale);
                 weights
+            }
+            Map::Dual { scale, inverse } => {
+                let mix = self.mix(problem, inverse, directions);
+                twice_scaled(problem.products.pull(problem.columns(self.set), mix.as_ref()), scale)
+            }
+        }
+    }
+
+    /// The mix of the stand-in rows that makes up the weights of `directions`.
+    pub(super) fn mix(
+        &self,
+        problem: &Problem,
+        inverse: &RowGramInverse,
+        directions: MatRef<f64>,
+    ) -> Mat<f64> {
+        let mut directions = directions * problem.unit.sqrt();
+        match inverse {
+            RowGramInverse::Diagonal(values) => {
+                scale_rows(&mut directions, values);
+                product(self.scores.as_ref(), directions.as_ref())
+            }
+            RowGramInverse::Pivoted { order, lower } => {
+                let scores = product(self.scores.as_ref(), directions.as_ref());
+                let on_pivots = select_rows(scores.as_ref(), &order[..lower.nrows()]);
+                let solved = solve_cholesky(lower.as_ref(), on_pivots.as_ref());
+                place_rows(solved.as_ref(), order, order.len())
             }
         }
     }
@@ -59,31 +91,27 @@ impl Basis {
     /// `W` itself.
     pub fn all_weights(&self, problem: &Problem) -> Mat<f64> {
         match &self.map {
-            Map::Dense(weights) | Map::Upper(weights) => weights.clone(),
-            Map::Dual { .. } => {
-                self.weights(problem, Mat::identity(self.size(), self.size()).as_ref())
-            }
+            Map::Dense(weights) => weights.clone(),
+            _ => self.weights(problem, Mat::identity(self.size(), self.size()).as_ref()),
         }
     }
 
     /// `rows·W`, for centred rows in raw units.
     pub fn coordinates(&self, problem: &Problem, rows: MatRef<f64>) -> Mat<f64> {
         match &self.map {
-            Map::Dense(weights) | Map::Upper(weights) => product(rows, weights.as_ref()),
-            Map::Dual { scale, mix } => {
-                let mut scaled = rows.to_owned();
-                (0..2).for_each(|_| scale_columns(&mut scaled, |j| scale[j]));
-                let image = problem.scatter.image(problem.columns(self.set), scaled.transpose());
-                product(image.transpose(), mix.as_ref())
+            Map::Dense(weights) => product(rows, weights.as_ref()),
+            Map::Factored { scale, lower } => {
+                let mut coordinates = owned(rows);
+                scale_columns(&mut coordinates, |j| scale[j]);
+                solve_lower(lower.as_ref(), coordinates.as_mut().transpose_mut());
+                coordinates
             }
-        }
-    }
-
-    /// `Wᵀ·columns`.
-    pub(super) fn project(&self, problem: &Problem, columns: MatRef<f64>) -> Mat<f64> {
-        match &self.map {
-            Map::Upper(weights) => triangular_product(weights.as_ref(), true, columns),
-            _ => product(self.all_weights(problem).transpose(), columns),
+            Map::Dual { scale, inverse } => {
+                let scaled = twice_scaled(rows.transpose().to_owned(), scale);
+                let image = problem.products.image(problem.columns(self.set), scaled.as_ref());
+                let all = Mat::identity(self.size(), self.size());
+                product(image.transpose(), self.mix(problem, inverse, all.as_ref()).as_ref())
+            }
         }
     }
 
@@ -102,19 +130,24 @@ impl Basis {
         self.note.as_ref()
     }
 
+    /// The basis for `ridge`, from principal axes.
     pub(super) fn shrunk(mut self, ridge: f64) -> Self {
         let factors = self.shrinkage(ridge);
-        let (Map::Dense(matrix) | Map::Upper(matrix) | Map::Dual { mix: matrix, .. }) =
-            &mut self.map;
-        self.scores
-            .iter_mut()
-            .chain([matrix])
-            .for_each(|matrix| scale_columns(matrix, |j| factors[j]));
+        if let Map::Dense(weights) = &mut self.map {
+            scale_columns(weights, |j| factors[j]);
+        }
+        scale_columns(&mut self.scores, |j| factors[j]);
         self.variances.clear();
         // A ridge is the remedy that the note would advise.
         self.note = self.note.filter(|_| ridge == 0.0);
         self
     }
+}
+
+/// Each row times the square of its scale, which alone could overflow.
+pub(super) fn twice_scaled(mut matrix: Mat<f64>, scale: &[f64]) -> Mat<f64> {
+    (0..2).for_each(|_| scale_rows(&mut matrix, scale));
+    matrix
 }
 
 /// `(a, b)` of the metric `a·S + b·I`. An infinite ridge is PLS.

@@ -1,11 +1,11 @@
 //! From a method's directions to a model with the shared conventions of scale and sign.
 
-use super::Problem;
+use super::basis::{Map, twice_scaled};
+use super::{Basis, Problem};
 use crate::linalg::{self, dot, product, reciprocal, scale_columns, scale_rows};
 use crate::model::{FittedSet, ScoreMap, ScoreSums};
-use crate::moments::Scatter;
-use crate::threads::{alongside, chunks};
-use crate::{Error, KernelMap, Model, Moments, Note, Result, Sets, Table};
+use crate::threads::chunks;
+use crate::{Block, Error, KernelMap, Model, Moments, Note, Result, Sets, Table};
 use faer::{Mat, MatRef};
 
 /// What a method found, apart from its weights.
@@ -28,13 +28,90 @@ pub struct Solution {
     pub tables: Vec<Table>,
 }
 
+fn linear(weights: Vec<Mat<f64>>) -> Vec<(ScoreMap, Option<Mat<f64>>)> {
+    weights.into_iter().map(|weights| (ScoreMap::Linear(weights), None)).collect()
+}
+
 impl Problem<'_> {
     /// The model with these raw weights: `p × k` for each set, of any scale and joint sign.
     ///
     /// # Errors
-    /// [`Error::Degenerate`] if some scores do not vary.
+    /// [`Error::Degenerate`] if some scores do not vary; [`Error::Shape`] for weights that do not
+    /// suit the sets and the criterion.
     pub fn finish(&self, solution: Solution, weights: Vec<Mat<f64>>) -> Result<Model> {
+        self.check_shapes(&solution, self.schema().sets().iter().map(Block::width), &weights)?;
         self.finish_linear(solution, weights, false)
+    }
+
+    /// The model with these directions in each set's basis. The bases give the solution its ranks
+    /// and their notes.
+    ///
+    /// # Errors
+    /// As for [`Problem::finish`].
+    pub fn finish_in(
+        &self,
+        mut solution: Solution,
+        bases: &[Basis],
+        directions: &[Mat<f64>],
+    ) -> Result<Model> {
+        solution.ranks = bases.iter().map(Basis::size).collect();
+        solution.notes.extend(bases.iter().filter_map(Basis::note).cloned());
+        self.check_shapes(&solution, bases.iter().map(Basis::size), directions)?;
+        let sets = bases.iter().zip(directions).map(|(basis, along)| (basis, along.as_ref()));
+        if !bases.iter().any(|basis| matches!(basis.map, Map::Dual { .. })) {
+            let weights = sets.map(|(basis, along)| basis.weights(self, along)).collect();
+            return self.finish_linear(solution, weights, false);
+        }
+        // The bases know their scores, so one pass over a wide set gives its weights and loadings.
+        let (count, all) = (solution.criterion.len(), bases.len() * solution.criterion.len());
+        let mut sides = Mat::zeros(self.products.height(), all + count);
+        for (set, (basis, along)) in sets.clone().enumerate() {
+            let into = sides.subcols_mut(set * count, count);
+            linalg::add_product(into, basis.scores.as_ref(), along, self.unit.sqrt().recip());
+        }
+        let (weights, products) = sets
+            .map(|(basis, along)| {
+                let columns = self.columns(basis.set);
+                let Map::Dual { scale, inverse } = &basis.map else {
+                    return (
+                        basis.weights(self, along),
+                        self.products.pull(columns, sides.get(.., ..all)),
+                    );
+                };
+                sides.get_mut(.., all..).copy_from(basis.mix(self, inverse, along));
+                let mut products = self.products.pull(columns, sides.as_ref());
+                let weights = twice_scaled(products.get(.., all..).to_owned(), scale);
+                products.truncate(products.nrows(), all);
+                (weights, products)
+            })
+            .unzip();
+        self.assemble(solution, linear(weights), products, &self.sums_of(count, sides.as_ref()))
+    }
+
+    fn check_shapes(
+        &self,
+        solution: &Solution,
+        heights: impl Iterator<Item = usize>,
+        matrices: &[Mat<f64>],
+    ) -> Result<()> {
+        let sets = self.schema().sets;
+        let expected = heights.map(|height| (height, solution.criterion.len()));
+        if expected.eq(matrices.iter().map(Mat::shape))
+            && [matrices.len(), solution.ranks.len()] == [sets; 2]
+        {
+            return Ok(());
+        }
+        Err(Error::Shape(format!(
+            "a method must give each of the {sets} sets a rank, and a matrix with a row for each \
+             of its variables or coordinates and a column for each value of the criterion"
+        )))
+    }
+
+    /// From the scores of all sets side by side, on the stand-in rows.
+    fn sums_of(&self, count: usize, scores: MatRef<f64>) -> ScoreSums {
+        ScoreSums::from_fn(self.schema().sets, count, self.margins.weight, |a, b, k| {
+            dot(scores.col(a * count + k), scores.col(b * count + k))
+        })
     }
 
     /// For `canonical` weights, cross-loadings are loadings times the criterion, which saves a
@@ -46,58 +123,38 @@ impl Problem<'_> {
         canonical: bool,
     ) -> Result<Model> {
         let (sets, count) = (weights.len(), solution.criterion.len());
-        let mut products: Vec<Mat<f64>> = Vec::with_capacity(sets);
-        // The scores of all sets side by side, as `rows` gives them from each set's columns.
-        let of_all_sets = |rows: MatRef<f64>| {
-            let mut all = linalg::zeros(rows.nrows(), sets * count);
+        let Some(gram) = self.products.gram() else {
+            let mut scores = linalg::zeros(self.products.height(), sets * count);
             for (set, weights) in weights.iter().enumerate() {
+                let image = self.products.image(self.columns(set), weights.as_ref());
+                scores.subcols_mut(set * count, count).copy_from(image);
+            }
+            let products =
+                (0..sets).map(|set| self.products.pull(self.columns(set), scores.as_ref()));
+            let (products, sums) = (products.collect(), self.sums_of(count, scores.as_ref()));
+            return self.assemble(solution, linear(weights), products, &sums);
+        };
+        let with_scores = |set: usize| {
+            let mut all = linalg::zeros(self.columns(set).len(), sets * count);
+            for other in (0..sets).filter(|&other| other == set || !canonical) {
                 linalg::set_product(
-                    all.subcols_mut(set * count, count),
-                    rows.get(.., self.columns(set)),
-                    weights.as_ref(),
+                    all.subcols_mut(other * count, count),
+                    gram.get(self.columns(set), self.columns(other)),
+                    weights[other].as_ref(),
                 );
+            }
+            for (k, r) in solution.criterion.iter().enumerate().filter(|_| canonical) {
+                let (own, other) =
+                    all.as_mut().two_cols_mut(set * count + k, (1 - set) * count + k);
+                faer::zip!(other, own).for_each(|faer::unzip!(other, own)| *other = *own * r);
             }
             all
         };
-        let sums = match &*self.scatter {
-            Scatter::Product(gram) => {
-                let of_set = |set: usize| {
-                    if !canonical {
-                        return of_all_sets(gram.get(self.columns(set), ..));
-                    }
-                    let mut both = linalg::zeros(self.columns(set).len(), 2 * count);
-                    let (first, second) = both.split_at_col_mut(count);
-                    let (mut own, other) = if set == 0 { (first, second) } else { (second, first) };
-                    linalg::set_product(
-                        own.as_mut(),
-                        gram.get(self.columns(set), self.columns(set)),
-                        weights[set].as_ref(),
-                    );
-                    for ((other, own), r) in
-                        other.col_iter_mut().zip(own.as_ref().col_iter()).zip(&solution.criterion)
-                    {
-                        faer::zip!(other, own)
-                            .for_each(|faer::unzip!(other, own)| *other = own * r);
-                    }
-                    both
-                };
-                products.extend(alongside(sets, gram.nrows().pow(2) * count / 4, of_set));
-                ScoreSums::from_fn(sets, count, self.moments.weight, |a, b, k| {
-                    dot(weights[a].col(k), products[a].col(b * count + k))
-                })
-            }
-            Scatter::Root(root) => {
-                let scores = of_all_sets(root.view());
-                products.extend(
-                    (0..sets).map(|set| self.scatter.pull(self.columns(set), scores.as_ref())),
-                );
-                ScoreSums::from_fn(sets, count, self.moments.weight, |a, b, k| {
-                    dot(scores.col(a * count + k), scores.col(b * count + k))
-                })
-            }
-        };
-        let maps = weights.into_iter().map(|weights| (ScoreMap::Linear(weights), None)).collect();
-        self.assemble(solution, maps, products, &sums)
+        let products: Vec<Mat<f64>> = (0..sets).map(with_scores).collect();
+        let sums = ScoreSums::from_fn(sets, count, self.margins.weight, |a, b, k| {
+            dot(weights[a].col(k), products[a].col(b * count + k))
+        });
+        self.assemble(solution, linear(weights), products, &sums)
     }
 
     /// The model with these kernel expansions, given the scores that they give to the training
@@ -117,7 +174,7 @@ impl Problem<'_> {
         for (map, scores) in maps.iter_mut().zip(&mut scores) {
             map.intercepts = scores
                 .col_iter()
-                .map(|column| dot(column, weights.as_ref()) / self.moments.weight)
+                .map(|column| dot(column, weights.as_ref()) / self.margins.weight)
                 .collect();
             for (k, mean) in map.intercepts.iter().enumerate() {
                 scores.col_as_slice_mut(k).iter_mut().for_each(|score| *score -= mean);
@@ -135,7 +192,7 @@ impl Problem<'_> {
             sum
         };
         let covariances = (0..scores.len()).map(with_variables).collect();
-        let sums = ScoreSums::from_fn(scores.len(), count, self.moments.weight, |a, b, k| {
+        let sums = ScoreSums::from_fn(scores.len(), count, self.margins.weight, |a, b, k| {
             dot(scores[a].col(k), weighted.col(b * count + k))
         });
         let own =
@@ -208,11 +265,11 @@ impl Problem<'_> {
         Ok(Model {
             sets: fitted.collect(),
             method: solution.method.into(),
-            schema: self.moments.schema.clone(),
-            rows: self.moments.rows,
-            rows_read: self.moments.rows,
+            schema: self.margins.schema.clone(),
+            rows: self.margins.rows,
+            rows_read: self.margins.rows,
             freedom: self.freedom,
-            grouped: self.moments.grouped,
+            grouped: self.margins.grouped,
             correlations: (0..count).map(|k| sums.correlation(k)).collect(),
             criterion: solution.criterion,
             spectrum: None,
@@ -236,11 +293,11 @@ impl Problem<'_> {
     pub fn held_out(&self, mut weights: Vec<Mat<f64>>, held_out: &Moments) -> ScoreSums {
         for (set, weights) in weights.iter_mut().enumerate() {
             let columns = self.columns(set);
-            let image = self.scatter.image(columns.clone(), weights.as_ref());
+            let image = self.products.image(columns.clone(), weights.as_ref());
             let squares: Vec<f64> = (0..weights.ncols())
-                .map(|k| match &*self.scatter {
-                    Scatter::Product(_) => dot(weights.col(k), image.get(columns.clone(), k)),
-                    Scatter::Root(_) => image.col(k).squared_norm_l2(),
+                .map(|k| match self.products.gram() {
+                    Some(_) => dot(weights.col(k), image.get(columns.clone(), k)),
+                    None => image.col(k).squared_norm_l2(),
                 })
                 .collect();
             scale_columns(weights, |k| reciprocal((squares[k] * self.unit).sqrt()));

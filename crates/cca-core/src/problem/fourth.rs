@@ -22,7 +22,7 @@ impl Problem<'_> {
             centring: self.centring.clone(),
             scales: (0..sets).map(|set| self.scales_if(set, true)).collect(),
             sums: vec![0.0; sets],
-            weight: self.moments.weight,
+            weight: self.margins.weight,
         }
     }
 }

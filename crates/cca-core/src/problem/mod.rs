@@ -4,6 +4,7 @@ mod axes;
 mod basis;
 mod finish;
 mod fourth;
+mod products;
 mod whiten;
 
 pub use basis::Basis;
@@ -12,10 +13,11 @@ pub(crate) use fourth::FourthMoments;
 
 use crate::linalg::{self, add_product, product, reciprocal};
 use crate::model::Centring;
-use crate::moments::Scatter;
+use crate::moments::{InPlace, Margins, Scatter};
 use crate::note::{Note, NoteKind, short_list};
 use crate::{Error, Moments, Options, Projection, Result, Schema, Sets};
 use faer::{Mat, MatRef};
+use products::Products;
 use std::{borrow::Cow, ops::Range};
 
 /// A column's rounding, as a multiple of its type's epsilon times its root mean square.
@@ -28,12 +30,12 @@ const ROUNDING: f64 = 4.0;
 /// [cross](Problem::cross) matrices, and [finishes](Problem::finish) with their weights.
 #[derive(Debug)]
 pub struct Problem<'a> {
-    moments: &'a Moments,
+    margins: &'a Margins,
     options: &'a Options,
-    scatter: Cow<'a, Scatter>,
+    products: Products<'a>,
     /// Rows less one, less the rank of the covariates.
     freedom: usize,
-    /// Turns `scatter` into covariances.
+    /// Turns the products into covariances.
     unit: f64,
     std_devs: Vec<f64>,
     /// Standard deviations once covariates are removed; 0 for a column that counts as constant.
@@ -51,22 +53,35 @@ impl<'a> Problem<'a> {
     /// # Errors
     /// Too few rows, or a set in which nothing varies.
     pub fn new(moments: &'a Moments, options: &'a Options) -> Result<Self> {
-        let schema = &*moments.schema;
-        if moments.rows < 3 {
-            return Err(Error::TooFewRows { rows: moments.rows, needed: 3 });
+        Self::prepared(&moments.margins, Products::Held(Cow::Borrowed(&moments.scatter)), options)
+    }
+
+    pub(crate) fn in_place(rows: &'a InPlace<'a>, options: &'a Options) -> Result<Self> {
+        Self::prepared(&rows.margins, Products::InPlace(rows), options)
+    }
+
+    fn prepared(
+        margins: &'a Margins,
+        products: Products<'a>,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let schema = &*margins.schema;
+        if margins.rows < 3 {
+            return Err(Error::TooFewRows { rows: margins.rows, needed: 3 });
         }
-        let (means, std_devs) = (moments.means(), moments.std_devs());
+        let unit = margins.unit(margins.rows - 1);
+        let (means, std_devs) = (margins.means(), products.norms(unit.sqrt()));
         let epsilons =
             schema.blocks.iter().flat_map(|block| (0..block.width).map(|j| block.epsilon(j)));
         let noise = epsilons
             .zip(means.iter().zip(&std_devs))
             .map(|(epsilon, (mean, sd))| ROUNDING * epsilon * mean.abs().max(*sd));
         let mut problem = Self {
-            moments,
+            margins,
             options,
-            scatter: Cow::Borrowed(&moments.scatter),
-            freedom: moments.rows - 1,
-            unit: moments.unit(moments.rows - 1),
+            products,
+            freedom: margins.rows - 1,
+            unit,
             spreads: std_devs.clone(),
             noise: noise.collect(),
             centring: Centring { means, fill: None, slopes: None },
@@ -112,7 +127,7 @@ impl<'a> Problem<'a> {
         let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
         let basis = self.whiten(sets, 0.0)?;
         if basis.size() + 2 > self.freedom {
-            let (rows, block) = (self.moments.rows, &self.schema().blocks[sets]);
+            let (rows, block) = (self.margins.rows, &self.schema().blocks[sets]);
             let levels = block.categories.iter().map(|category| {
                 format!(
                     "; {:?} has {} levels, each an indicator",
@@ -128,21 +143,20 @@ impl<'a> Problem<'a> {
         }
         let weights = basis.all_weights(self);
         let root = self.unit.sqrt();
+        let Products::Held(scatter) = &mut self.products else {
+            unreachable!("rows with covariates are never left in place")
+        };
         // Each column's length along each orthonormal direction of the covariates.
-        let along = match (self.scatter.to_mut(), &basis.scores) {
-            (Scatter::Root(rows), Some(directions)) => {
+        let along = match scatter.to_mut() {
+            Scatter::Root(rows) => {
+                let directions = &basis.scores;
                 let along = product(directions.transpose(), rows.view());
                 add_product(rows.view_mut(), directions.as_ref(), along.as_ref(), -1.0);
                 along
             }
-            (scatter, _) => {
-                let along = scatter
-                    .image(covariates.clone(), (&weights * root).as_ref())
-                    .transpose()
-                    .to_owned();
-                if let Scatter::Product(gram) = scatter {
-                    add_product(gram.as_mut(), along.transpose(), along.as_ref(), -1.0);
-                }
+            Scatter::Product(gram) => {
+                let along = product(weights.transpose(), gram.get(covariates.clone(), ..)) * root;
+                add_product(gram.as_mut(), along.transpose(), along.as_ref(), -1.0);
                 along
             }
         };
@@ -150,8 +164,8 @@ impl<'a> Problem<'a> {
             Some(product(weights.as_ref(), along.get(.., ..covariates.start)) * root);
         self.covariate_weights = weights;
         self.freedom -= basis.size();
-        self.unit = self.moments.unit(self.freedom);
-        self.spreads = self.scatter.norms(self.unit.sqrt());
+        self.unit = self.margins.unit(self.freedom);
+        self.spreads = self.products.norms(self.unit.sqrt());
         for j in 0..covariates.start {
             // A residual also carries the rounding of what was subtracted from it.
             let slopes = self.centring.slopes.iter().flat_map(|slopes| slopes.col_as_slice(j));
@@ -168,7 +182,7 @@ impl<'a> Problem<'a> {
     /// The relative size under which a direction is dropped.
     fn tolerance(&self) -> f64 {
         let single = || self.schema().blocks.iter().any(|block| block.single.contains(&true));
-        let squared_away = match self.moments.unguarded {
+        let squared_away = match self.margins.unguarded {
             true if single() => 1e-3,
             true => 3e-7,
             false => 0.0,
@@ -178,12 +192,22 @@ impl<'a> Problem<'a> {
 
     /// The names of the sets and their variables.
     pub fn schema(&self) -> &'a Schema {
-        &self.moments.schema
+        &self.margins.schema
     }
 
     /// The shared settings.
     pub fn options(&self) -> &'a Options {
         self.options
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.margins.rows
+    }
+
+    /// Whether the rows have weights, and no groups.
+    pub(crate) fn is_only_weighted(&self) -> bool {
+        self.margins.weighted && !self.margins.grouped
     }
 
     /// The number of rows, less one, less the rank of the covariates.
@@ -213,11 +237,10 @@ impl<'a> Problem<'a> {
 
     /// `S[set, other] · weights`: the covariances of a set's variables with scores of `other`.
     pub fn covariances(&self, set: usize, other: usize, weights: MatRef<f64>) -> Mat<f64> {
-        let mut result = match &*self.scatter {
-            Scatter::Product(gram) => {
-                product(gram.get(self.columns(set), self.columns(other)), weights)
-            }
-            root => root.pull(self.columns(set), root.image(self.columns(other), weights).as_ref()),
+        let (own, other) = (self.columns(set), self.columns(other));
+        let mut result = match self.products.gram() {
+            Some(gram) => product(gram.get(own, other), weights),
+            None => self.products.pull(own, self.products.image(other, weights).as_ref()),
         };
         result *= self.unit;
         result
@@ -233,14 +256,14 @@ impl<'a> Problem<'a> {
     /// # Errors
     /// No classes, or only one.
     pub fn class_shares(&self) -> Result<Vec<f64>> {
-        match self.moments.classes.len() {
+        match self.margins.classes.len() {
             0 => Err(Error::MissingClasses),
             1 => Err(Error::OneClass),
             _ => Ok(self
-                .moments
+                .margins
                 .classes
                 .values()
-                .map(|class| class.weight / self.moments.weight)
+                .map(|class| class.weight / self.margins.weight)
                 .collect()),
         }
     }
@@ -248,13 +271,13 @@ impl<'a> Problem<'a> {
     /// A set's class means, covariates removed, scaled so that their product `MᵀM` is the
     /// between-class part of the covariance: one row for each class.
     pub fn class_means(&self, set: usize) -> Mat<f64> {
-        let classes: Vec<_> = self.moments.classes.values().collect();
+        let classes: Vec<_> = self.margins.classes.values().collect();
         let factors: Vec<f64> =
             classes.iter().map(|class| (class.weight * self.unit).sqrt()).collect();
         let means = |columns: Range<usize>| {
             Mat::from_fn(classes.len(), columns.len(), |i, j| {
                 let j = columns.start + j;
-                (classes[i].sum[j] / classes[i].weight - self.moments.offset[j]) * factors[i]
+                (classes[i].sum[j] / classes[i].weight - self.margins.offset[j]) * factors[i]
             })
         };
         let mut result = means(self.columns(set));
@@ -338,7 +361,7 @@ impl<'a> Problem<'a> {
         // A rank that the rows cut short says little, so name the width then.
         let [p, q] = sets
             .map(|(set, rank)| if rank < self.freedom { rank } else { self.columns(set).len() });
-        let rows = self.moments.rows;
+        let rows = self.margins.rows;
         Err(Error::TooManyVariables {
             rows,
             variables: format!("{p} + {q}"),
@@ -348,11 +371,11 @@ impl<'a> Problem<'a> {
 
     /// The covariances between the coordinates of two bases.
     pub fn cross(&self, a: &Basis, b: &Basis) -> Mat<f64> {
-        if let (Some(a), Some(b)) = (&a.scores, &b.scores) {
-            return product(a.transpose(), b.as_ref());
-        }
-        let block = self.scatter.view().get(self.columns(b.set), self.columns(a.set));
-        let mut cross = a.project(self, b.project(self, block).transpose());
+        let Some(gram) = self.products.gram() else {
+            return product(a.scores.transpose(), b.scores.as_ref());
+        };
+        let block = gram.get(self.columns(b.set), self.columns(a.set));
+        let mut cross = b.coordinates(self, a.coordinates(self, block).transpose());
         linalg::scale_columns(&mut cross, |_| self.unit);
         cross
     }

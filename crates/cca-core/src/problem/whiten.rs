@@ -1,12 +1,15 @@
 //! Whitening one set: by Cholesky where that is provably accurate, else through its axes.
 
-use super::basis::{Map, blend};
-use super::{Basis, Problem};
+use super::basis::{Map, RowGramInverse, blend};
+use super::{Basis, Problem, Products};
 use crate::Result;
-use crate::linalg::{self, add_gram, scale_columns, scale_rows};
-use crate::moments::{Scatter, WELL_CONDITIONED, exceeds};
-use crate::threads::{alongside, chunks, fan_out, threads};
-use faer::{Mat, MatMut};
+use crate::linalg::{self, scale_columns, scale_rows};
+use crate::moments::{WELL_CONDITIONED, exceeds};
+use crate::threads::alongside;
+use faer::Mat;
+
+/// From this size on, solving with a triangle is faster than inverting it.
+const SOLVE_FROM: usize = 256;
 
 impl Problem<'_> {
     /// Whitens a set in the metric `S + ridge·I`, or `I` for an infinite ridge, after any PCA.
@@ -19,12 +22,17 @@ impl Problem<'_> {
         // Without a penalty or PCA units cannot matter, and z-scores are the safest.
         let standardize = self.options.standardize || ridge == 0.0 && pca.is_none();
         let scale = self.scales_if(set, standardize);
-        if pca.is_none()
-            && let Some(basis) = self.by_cholesky(set, &scale, ridge)
-        {
+        let wide_gram = self.is_wide(set).then(|| self.smaller_gram(set, &scale));
+        let direct = match &wide_gram {
+            _ if pca.is_some() => None,
+            Some(gram) => self.by_dual_cholesky(set, &scale, ridge, linalg::owned(gram.as_ref())),
+            None => self.by_cholesky(set, &scale, ridge),
+        };
+        if let Some(basis) = direct {
             return Ok(basis);
         }
-        Ok(self.axes(set, scale, pca, ridge > 0.0)?.shrunk(ridge))
+        let gram = wide_gram.unwrap_or_else(|| self.smaller_gram(set, &scale));
+        Ok(self.axes(set, scale, pca, ridge > 0.0, gram)?.shrunk(ridge))
     }
 
     /// [Whitens](Problem::whiten) each set with its ridge.
@@ -32,7 +40,7 @@ impl Problem<'_> {
     /// # Errors
     /// [`Error::NoConvergence`](crate::Error::NoConvergence).
     pub fn whiten_all(&self, ridges: &[f64]) -> Result<Vec<Basis>> {
-        let work = self.schema().width() * self.scatter.view().nrows().pow(2) / 16;
+        let work = self.schema().width() * self.products.height().pow(2) / 16;
         alongside(ridges.len(), work, |set| self.whiten(set, ridges[set])).into_iter().collect()
     }
 
@@ -42,66 +50,44 @@ impl Problem<'_> {
     /// # Errors
     /// [`Error::NoConvergence`](crate::Error::NoConvergence).
     pub fn principal(&self, set: usize) -> Result<Basis> {
-        self.axes(set, self.scales(set), self.options.pca_of(set), true)
+        let scale = self.scales(set);
+        let gram = self.smaller_gram(set, &scale);
+        self.axes(set, scale, self.options.pca_of(set), true, gram)
     }
 
     pub(super) fn is_wide(&self, set: usize) -> bool {
-        matches!(&*self.scatter, Scatter::Root(root) if root.rows <= self.columns(set).len())
+        self.products.gram().is_none() && self.products.height() <= self.columns(set).len()
     }
 
-    /// Writes the stand-in rows of a set's columns from `first` on, scaled so that their product
-    /// is their covariance.
-    fn write_scaled(&self, set: usize, scale: &[f64], first: usize, into: MatMut<f64>) {
-        let (rows, root) = (self.scatter.view().get(.., self.columns(set)), self.unit.sqrt());
-        for (j, into) in (first..).zip(into.col_iter_mut()) {
-            let factor = scale[j] * root;
-            faer::zip!(into, rows.col(j))
-                .for_each(|faer::unzip!(cell, value)| *cell = value * factor);
-        }
+    /// What takes the stand-in rows to rows whose product is the scaled set's covariance.
+    fn row_factors(&self, scale: &[f64]) -> Vec<f64> {
+        scale.iter().map(|scale| scale * self.unit.sqrt()).collect()
     }
 
     pub(super) fn scaled_rows(&self, set: usize, scale: &[f64]) -> Mat<f64> {
-        let mut rows = linalg::zeros(self.scatter.view().nrows(), scale.len());
-        self.write_scaled(set, scale, 0, rows.as_mut());
-        rows
+        self.products.scaled(self.columns(set).start, &self.row_factors(scale))
     }
 
     /// `ZᵀZ` for the scaled set, or `ZZᵀ` if it is wide. They share their eigenvalues.
     pub(super) fn smaller_gram(&self, set: usize, scale: &[f64]) -> Mat<f64> {
-        let (columns, width) = (self.columns(set), scale.len());
-        match &*self.scatter {
-            Scatter::Product(gram) => {
-                let mut own = linalg::owned(gram.get(columns.clone(), columns));
-                scale_columns(&mut own, |j| scale[j] * self.unit);
-                scale_rows(&mut own, scale);
-                own
-            }
-            Scatter::Root(root) if self.is_wide(set) => {
-                let work = width * root.rows * root.rows;
-                // More parts than threads, since one of those may be busy with another set.
-                let parts =
-                    fan_out(chunks(width, width.div_ceil(4 * threads(work) - 3)), work, |share| {
-                        const STRIP: usize = 128;
-                        let (mut sum, mut buffer) =
-                            (linalg::zeros(root.rows, root.rows), Mat::zeros(root.rows, STRIP));
-                        for strip in chunks(share.len(), STRIP) {
-                            self.write_scaled(
-                                set,
-                                scale,
-                                share.start + strip.start,
-                                buffer.subcols_mut(0, strip.len()),
-                            );
-                            add_gram(sum.as_mut(), buffer.subcols(0, strip.len()).transpose());
-                        }
-                        sum
-                    });
-                let mut gram =
-                    parts.into_iter().reduce(|sum, part| sum + part).unwrap_or_else(Mat::new);
-                linalg::mirror(&mut gram);
-                gram
-            }
-            Scatter::Root(_) => linalg::gram(self.scaled_rows(set, scale).as_ref()),
+        let columns = self.columns(set);
+        if let Some(gram) = self.products.gram() {
+            let mut own = linalg::owned(gram.get(columns.clone(), columns));
+            scale_columns(&mut own, |j| scale[j] * self.unit);
+            scale_rows(&mut own, scale);
+            return own;
         }
+        if !self.is_wide(set) {
+            return linalg::gram(self.scaled_rows(set, scale).as_ref());
+        }
+        let to_z = self.std_devs[columns.clone()].iter().copied().map(linalg::reciprocal);
+        if let Products::InPlace(rows) = self.products
+            && let Some(gram) = &rows.unit_grams[set]
+            && to_z.eq(scale.iter().copied())
+        {
+            return linalg::owned(gram.as_ref());
+        }
+        self.products.scaled_row_gram(columns.start, &self.row_factors(scale))
     }
 
     /// Each column's rounding, in scaled units.
@@ -111,9 +97,6 @@ impl Problem<'_> {
 
     fn by_cholesky(&self, set: usize, scale: &[f64], ridge: f64) -> Option<Basis> {
         let live: Vec<usize> = (0..scale.len()).filter(|&j| scale[j] > 0.0).collect();
-        if self.is_wide(set) {
-            return self.by_dual_cholesky(set, scale, ridge, live.len().min(self.freedom));
-        }
         if live.len() > self.freedom {
             return None;
         }
@@ -124,12 +107,12 @@ impl Problem<'_> {
         }
         let floor = self.scaled_noise(set, &to_z).fold(0.0, f64::max).powi(2);
         let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
-        let judged = matches!(*self.scatter, Scatter::Product(_))
-            && !self.moments.unguarded
+        let judged = self.products.gram().is_some()
+            && !self.margins.unguarded
             && floor.max(share) <= WELL_CONDITIONED;
         // Features that are ill conditioned by nature need to be sound only with their ridge.
-        let judge_after = self.moments.unguarded && ridge > 0.0 && ridge.is_finite();
-        if !judged && !judge_after && !exceeds(metric.clone(), share, floor) {
+        let judge_after = self.margins.unguarded && ridge > 0.0 && ridge.is_finite();
+        if !judged && !judge_after && !exceeds(linalg::owned(metric.as_ref()), share, floor) {
             return None;
         }
         let (data, penalty) = blend(ridge);
@@ -139,18 +122,20 @@ impl Problem<'_> {
                 .enumerate()
                 .for_each(|(i, &j)| metric[(i, i)] += penalty * (to_z[j] / scale[j]).powi(2));
         }
-        if judge_after && !exceeds(metric.clone(), 0.0, WELL_CONDITIONED) {
+        if judge_after && !exceeds(linalg::owned(metric.as_ref()), 0.0, WELL_CONDITIONED) {
             return None;
         }
-        let mut upper = linalg::whitener(linalg::cholesky(metric)?.as_ref());
-        if live.len() < scale.len() {
-            let mut all = linalg::zeros(scale.len(), live.len());
-            live.iter().enumerate().for_each(|(i, &j)| all.row_mut(j).copy_from(upper.row(i)));
-            upper = all;
+        let lower = linalg::cholesky(metric).filter(|lower| linalg::is_finite(lower.as_ref()))?;
+        if live.len() == scale.len() && live.len() >= SOLVE_FROM && self.products.gram().is_some() {
+            let map = Map::Factored { scale: to_z, lower };
+            return Some(Basis { set, map, scores: Mat::new(), variances: Vec::new(), note: None });
         }
-        scale_rows(&mut upper, &to_z);
-        let map = if live.len() < scale.len() { Map::Dense(upper) } else { Map::Upper(upper) };
-        linalg::is_finite(map.matrix().as_ref()).then(|| self.explicit(set, map, Vec::new()))
+        let mut weights = linalg::whitener(lower.as_ref());
+        if live.len() < scale.len() {
+            weights = linalg::place_rows(weights.as_ref(), &live, scale.len());
+        }
+        scale_rows(&mut weights, &to_z);
+        linalg::is_finite(weights.as_ref()).then(|| self.explicit(set, weights))
     }
 
     /// The rows of a wide set are `G·Qᵀ` for some orthonormal `Q`, so `G` can stand in for them.
@@ -159,45 +144,36 @@ impl Problem<'_> {
         set: usize,
         scale: &[f64],
         ridge: f64,
-        rank: usize,
+        gram: Mat<f64>,
     ) -> Option<Basis> {
-        let (rows, pivots) = linalg::pivoted_cholesky(self.smaller_gram(set, scale), rank)?;
+        let rank = scale.iter().filter(|scale| **scale > 0.0).count().min(self.freedom);
+        let (mut rows, order) = linalg::pivoted_cholesky(gram, rank)?;
         let (mut metric, (data, penalty)) = (linalg::gram(rows.as_ref()), blend(ridge));
         let floor = self.scaled_noise(set, scale).fold(0.0, f64::max).powi(2);
+        let norm = metric.norm_l2();
         // A ridge damps the weak directions, and with them their errors.
-        let weakest = if ridge > 1e-4 * metric.norm_l2() { 1e-10 } else { WELL_CONDITIONED };
+        let weakest = if ridge > 1e-4 * norm { 1e-10 } else { WELL_CONDITIONED };
         let share = self.tolerance().powi(2).max(weakest);
-        if !linalg::is_finite(metric.as_ref())
-            || !exceeds(metric.clone(), 0.0, floor.max(share * metric.norm_l2()))
+        if !norm.is_finite()
+            || !exceeds(linalg::owned(metric.as_ref()), 0.0, floor.max(share * norm))
         {
             return None;
         }
         metric *= data;
         (0..rank).for_each(|j| metric[(j, j)] += penalty);
-        let upper = linalg::whitener(linalg::cholesky(metric)?.as_ref());
-        let triangle = Mat::from_fn(rank, rank, |i, j| rows[(pivots[i], j)]);
-        let on_pivots =
-            linalg::product(linalg::whitener(triangle.as_ref()).as_ref(), upper.as_ref())
-                * self.unit.sqrt();
-        let mut mix = Mat::zeros(rows.nrows(), rank);
-        pivots
-            .iter()
-            .enumerate()
-            .for_each(|(i, &row)| mix.row_mut(row).copy_from(on_pivots.row(i)));
-        let scores = Some(linalg::product(rows.as_ref(), upper.as_ref()));
-        Some(Basis {
-            set,
-            map: Map::Dual { scale: scale.into(), mix },
-            scores,
-            variances: Vec::new(),
-            note: None,
-        })
+        let mut scores = linalg::place_rows(rows.as_ref(), &order, order.len());
+        linalg::solve_lower(linalg::cholesky(metric)?.as_ref(), scores.as_mut().transpose_mut());
+        rows.truncate(rank, rank);
+        let inverse = RowGramInverse::Pivoted { order, lower: rows };
+        let map = Map::Dual { scale: scale.into(), inverse };
+        Some(Basis { set, map, scores, variances: Vec::new(), note: None })
     }
 
-    pub(super) fn explicit(&self, set: usize, map: Map, variances: Vec<f64>) -> Basis {
-        let scores = matches!(*self.scatter, Scatter::Root(_)).then(|| {
-            self.scatter.image(self.columns(set), map.matrix().as_ref()) * self.unit.sqrt()
-        });
-        Basis { set, map, scores, variances, note: None }
+    pub(super) fn explicit(&self, set: usize, weights: Mat<f64>) -> Basis {
+        let scores = match self.products.gram() {
+            Some(_) => Mat::new(),
+            None => self.products.image(self.columns(set), weights.as_ref()) * self.unit.sqrt(),
+        };
+        Basis { set, map: Map::Dense(weights), scores, variances: Vec::new(), note: None }
     }
 }

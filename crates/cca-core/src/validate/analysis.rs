@@ -70,12 +70,15 @@ impl Validation {
         if *self == Self::none().seed(self.seed) {
             return Ok(estimator.fit(sets)?.into());
         }
-        if let Some(rows) = sets.weighted_rows() {
-            // Checked first, so that an error names the row as the caller counts it.
-            sets.check_cells(crate::input::Pick::List(&rows), |value| {
-                value.is_infinite() || value.is_nan() && estimator.options().impute.is_none()
+        if sets.has_weightless_rows() {
+            let kept = sets.on_weighted_rows(|rows| {
+                // Checked first, so that an error names the row as the caller counts it.
+                sets.check_cells(rows, |value| {
+                    value.is_infinite() || value.is_nan() && estimator.options().impute.is_none()
+                })?;
+                OwnedSets::pick(sets, rows)
             })?;
-            return self.run(estimator, &OwnedSets::select(sets, &rows)?.sets());
+            return self.run(estimator, &kept.sets());
         }
         if sets.rows() <= SMALL {
             return self.analyse_short(estimator, sets, needs.folds || needs.rows);
@@ -103,7 +106,7 @@ impl Validation {
         sets: &Sets,
     ) -> Result<Vec<(Vec<usize>, Model)>> {
         self.check()?;
-        if sets.weighted_rows().is_some() {
+        if sets.has_weightless_rows() {
             return Err(Error::option("a weight", 0, "positive here; leave such rows out"));
         }
         let partition = match sets.rows() {

@@ -110,9 +110,7 @@ impl Validation {
                 weights: Some(self.drawn_weights(sets, &units, &strata, draw).into()),
                 ..sets.clone()
             };
-            let rows = drawn.weighted_rows();
-            let model =
-                fit_rows(estimator, &drawn, rows.as_deref().map_or(drawn.all(), Pick::List), true)?;
+            let model = drawn.on_weighted_rows(|rows| fit_rows(estimator, &drawn, rows, true))?;
             let profile = Profile::of(&model);
             let left_out = on_rows_left_out(&model, sets, &drawn)?;
             Ok((full.matches(&profile), profile, model.correlations, left_out))

@@ -133,8 +133,7 @@ impl Buckets {
     /// # Errors
     /// Non-finite values, or variables that differ from earlier batches.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
-        let weighted = sets.weighted_rows();
-        self.deal(sets, weighted.as_deref().map_or(sets.all(), Pick::List)).map(drop)
+        sets.on_weighted_rows(|rows| self.deal(sets, rows)).map(drop)
     }
 
     /// The most buckets that there can be.
@@ -201,7 +200,7 @@ impl Buckets {
         let Some(any) = self.cells.values().next() else {
             return Err(Error::TooFewRows { rows: 0, needed: 3 });
         };
-        if Self::new(estimator, &self.validation, &any.schema)?.tuning_seed.is_some()
+        if Self::new(estimator, &self.validation, any.schema())?.tuning_seed.is_some()
             && self.tuning_seed.is_none()
         {
             return Err(Error::NeedsRows("tuning"));
@@ -211,7 +210,7 @@ impl Buckets {
 
     pub(super) fn slice_rows(&self) -> Vec<usize> {
         let mut rows = vec![0; self.slicer.slices];
-        self.cells.iter().for_each(|((slice, _), moments)| rows[*slice as usize] += moments.rows);
+        self.cells.iter().for_each(|((slice, _), moments)| rows[*slice as usize] += moments.rows());
         rows
     }
 

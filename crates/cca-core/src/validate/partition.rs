@@ -93,11 +93,11 @@ impl<'a> Partition<'a> {
                 };
                 let fourth_moments =
                     self.fourth_moments.get(choice).map(FourthMoments::means).unwrap_or_default();
-                let training = Training::of(&moments, self.estimator.options(), resample);
+                let problem = Problem::new(&moments, self.estimator.options())?;
                 self.estimator.solve(&Training {
                     folds: &folds,
                     fourth_moments: &fourth_moments,
-                    ..training
+                    ..Training::of(&problem, resample)
                 })
             }
             (None, None) => Err(crate::Error::TooFewRows { rows: 0, needed: 3 }),
@@ -160,16 +160,17 @@ impl<'a> Partition<'a> {
         }
         let (mut slicer, mut seen) = (Slicer::new(validation), 0);
         let (schema, parts) =
-            (buckets.moments(&self.everything())?.schema, &mut self.fourth_moments);
+            (buckets.moments(&self.everything())?.margins.schema, &mut self.fourth_moments);
         reread(&mut |sets| {
             crate::Schema::reconcile(&mut schema.clone(), &sets.schema)?;
-            let weighted = sets.weighted_rows();
-            let rows = weighted.as_deref().map_or(sets.all(), Pick::List);
-            let slices = slicer.deal(sets, rows, seen as u64);
-            seen += rows.len();
-            fan_out(parts.iter_mut(), 64 * rows.len() * schema.width(), |(choice, fourth)| {
-                let chosen = rows.iter().zip(&slices).filter(|(_, slice)| choice[**slice as usize]);
-                fourth.push(sets, Pick::List(&chosen.map(|(row, _)| row).collect::<Vec<_>>()));
+            sets.on_weighted_rows(|rows| {
+                let slices = slicer.deal(sets, rows, seen as u64);
+                seen += rows.len();
+                fan_out(parts.iter_mut(), 64 * rows.len() * schema.width(), |(choice, fourth)| {
+                    let chosen =
+                        rows.iter().zip(&slices).filter(|(_, slice)| choice[**slice as usize]);
+                    fourth.push(sets, Pick::List(&chosen.map(|(row, _)| row).collect::<Vec<_>>()));
+                });
             });
             self.estimator.options().monitor.poll()
         })?;

@@ -93,10 +93,10 @@ impl<'a> Stream<'a> {
     /// Non-finite values, variables that differ from earlier batches, or too many rows to hold.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
         let flat = self.holds_rows(&sets.schema)?.is_none();
-        let weighted = sets.weighted_rows();
-        let rows = weighted.as_deref().map_or(sets.all(), Pick::List);
-        let run = if flat { RUN_CELLS / sets.schema.width() + 1 } else { rows.len() };
-        chunks(rows.len(), run).try_for_each(|run| self.hold(sets, rows.part(run), flat))
+        sets.on_weighted_rows(|rows| {
+            let run = if flat { RUN_CELLS / sets.schema.width() + 1 } else { rows.len() };
+            chunks(rows.len(), run).try_for_each(|run| self.hold(sets, rows.part(run), flat))
+        })
     }
 
     fn hold(&mut self, sets: &Sets, rows: Pick, flat: bool) -> Result<()> {

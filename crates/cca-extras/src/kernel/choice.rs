@@ -1,6 +1,7 @@
 //! Kernels as the user chooses them, and their default widths.
 
 use cca_core::faer::MatRef;
+use cca_core::linalg::{gram, select_rows};
 use cca_core::random::sample;
 use cca_core::{Error, Kernel, KernelFn, Result};
 use std::sync::Arc;
@@ -68,8 +69,8 @@ impl KernelChoice {
 
 /// Where most rows coincide, it is the median among those that differ.
 fn median_squared_distance(rows: MatRef<f64>, seed: u64) -> f64 {
-    let picked = super::select_rows(rows, &sample(rows.nrows(), MEDIAN_ROWS, seed));
-    let dots = &cca_core::linalg::gram(picked.transpose());
+    let picked = select_rows(rows, &sample(rows.nrows(), MEDIAN_ROWS, seed));
+    let dots = &gram(picked.transpose());
     let lengths: &Vec<f64> = &(0..dots.nrows()).map(|i| dots[(i, i)]).collect();
     let below =
         |j: usize| (j + 1..dots.nrows()).map(move |i| lengths[i] + lengths[j] - 2.0 * dots[(i, j)]);

@@ -1,8 +1,10 @@
 //! Explicit features from landmarks that a pivoted Cholesky factorization chooses.
 
-use super::{Input, select_rows};
+use super::Input;
 use cca_core::faer::{Mat, MatMut, MatRef};
-use cca_core::linalg::{add_gram, add_product, product, scale_rows, set_product, whitener};
+use cca_core::linalg::{
+    add_gram, add_product, product, scale_rows, select_rows, set_product, whitener,
+};
 use cca_core::threads::{fan_out, shares};
 use cca_core::{Block, Moments, Monitor, Result, Schema, Sets};
 use std::sync::Arc;

@@ -6,10 +6,10 @@ mod features;
 
 pub use choice::KernelChoice;
 
-use crate::linear::{Linear, Whitened, whiten};
+use crate::linear::{Linear, Whitened, raw_weights, whiten};
 use crate::tuning::Axis;
 use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
-use cca_core::faer::{Mat, MatRef};
+use cca_core::faer::Mat;
 use cca_core::random::sample;
 use cca_core::threads::fan_out;
 use cca_core::{
@@ -74,10 +74,6 @@ impl KernelCca {
     pub fn landmarks(self, landmarks: impl IntoIterator<Item = usize>) -> Self {
         Self { landmarks: landmarks.into_iter().collect(), ..self }
     }
-}
-
-fn select_rows(matrix: MatRef<f64>, rows: &[usize]) -> Mat<f64> {
-    Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)])
 }
 
 /// One set as its kernel sees it.
@@ -175,8 +171,11 @@ impl KernelCca {
             );
             Expansion { landmarks, coefficients, scores, rank: bases[set].size() }
         };
-        let expansions =
-            directions.weights(&problem, &bases).into_iter().enumerate().map(expansion).collect();
+        let expansions = raw_weights(&problem, &bases, &directions.sets)
+            .into_iter()
+            .enumerate()
+            .map(expansion)
+            .collect();
         Ok((directions.criterion, expansions))
     }
 }
@@ -207,9 +206,9 @@ impl Estimator for KernelCca {
 
     fn solve(&self, training: &Training) -> Result<Model> {
         let (problem, sets) =
-            (training.problem()?, training.rows.ok_or(Error::NeedsRows("kernel CCA"))?);
+            (training.problem, training.rows.ok_or(Error::NeedsRows("kernel CCA"))?);
         let (rows, monitor, inputs) =
-            (sets.rows(), &self.options.monitor, self.inputs(&problem, sets)?);
+            (sets.rows(), &self.options.monitor, self.inputs(problem, sets)?);
         // The folds of an approximate fit are approximate too.
         let exact = self.landmarks.is_empty()
             && rows <= if training.resample { EXACT_ROWS * 4 / 5 } else { EXACT_ROWS };
@@ -249,7 +248,7 @@ impl Estimator for KernelCca {
         let wanted = training.components(problem.freedom(), DEFAULT_COMPONENTS)?;
         let unfinished = features.iter().position(|features| !features.exact);
         let (mut criterion, expansions) = match unfinished {
-            Some(richer) if exact => dual::solve(&inputs, &ridges, richer, &problem, sets, wanted)?,
+            Some(richer) if exact => dual::solve(&inputs, &ridges, richer, problem, sets, wanted)?,
             _ => {
                 let moments =
                     moments.map_or_else(|| summarize(&(0..rows).collect::<Vec<_>>()), Ok)?;

@@ -1,0 +1,98 @@
+//! All that a summary knows apart from the products of its columns.
+
+use crate::input::Pick;
+use crate::threads::chunks;
+use crate::{Schema, Sets};
+use faer::Mat;
+use std::{collections::BTreeMap, sync::Arc};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Margins {
+    pub schema: Arc<Schema>,
+    /// Rows of positive weight.
+    pub rows: usize,
+    pub weight: f64,
+    /// The mean is `origin + offset`. Kept apart, they lose no digits in a merge.
+    pub origin: Vec<f64>,
+    pub offset: Vec<f64>,
+    /// The scatter is a product that was never shown to be well conditioned.
+    pub unguarded: bool,
+    pub classes: BTreeMap<u64, ClassSum>,
+    pub grouped: bool,
+    pub weighted: bool,
+}
+
+/// The weight of a class, and the weighted sum of its rows less the origin.
+#[derive(Debug, Clone)]
+pub(crate) struct ClassSum {
+    pub weight: f64,
+    pub sum: Vec<f64>,
+}
+
+impl Margins {
+    /// The offset is left to the pass that makes the products.
+    pub fn begun(sets: &Sets, rows: Pick) -> Self {
+        let origin = origin(sets, rows, if rows.len() <= sets.schema.width() { 1 } else { 16 });
+        Self {
+            schema: sets.schema.clone(),
+            rows: rows.len(),
+            weight: match &sets.weights {
+                Some(weights) => rows.iter().map(|row| weights[row]).sum(),
+                None => rows.len() as f64,
+            },
+            offset: Vec::new(),
+            unguarded: false,
+            classes: class_sums(sets, rows, &origin),
+            grouped: sets.groups.is_some(),
+            weighted: sets.weights.is_some(),
+            origin,
+        }
+    }
+
+    pub fn means(&self) -> Vec<f64> {
+        self.origin.iter().zip(&self.offset).map(|(origin, offset)| origin + offset).collect()
+    }
+
+    /// What turns a sum of weighted products into a covariance with `freedom` degrees of freedom.
+    pub fn unit(&self, freedom: usize) -> f64 {
+        self.rows as f64 / self.weight / freedom as f64
+    }
+}
+
+/// The mean of a few rows spread over the data; exactly the value of a constant column.
+fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
+    let count = rows.len().min(most);
+    let mut origin = vec![0.0; sets.schema.width()];
+    let sample: Vec<usize> = (0..count).map(|index| rows.get(index * rows.len() / count)).collect();
+    let columns = sets.views.iter().flat_map(|view| (0..view.shape().1).map(move |j| (view, j)));
+    if let Some((&first, rest)) = sample.split_first() {
+        for (origin, (view, j)) in origin.iter_mut().zip(columns) {
+            let first = view.get(first, j);
+            *origin = first
+                + rest.iter().map(|&row| view.get(row, j) - first).sum::<f64>() / count as f64;
+        }
+    }
+    origin
+}
+
+fn class_sums(sets: &Sets, rows: Pick, origin: &[f64]) -> BTreeMap<u64, ClassSum> {
+    let mut classes = BTreeMap::new();
+    let (Some(labels), width) = (&sets.classes, origin.len()) else { return classes };
+    let height = ((1 << 16) / width).clamp(1, 256);
+    let mut buffer = Mat::zeros(width, height);
+    for block in chunks(rows.len(), height) {
+        let rows = rows.part(block);
+        sets.copy_shifted(rows, origin, buffer.get_mut(.., ..rows.len()).transpose_mut());
+        for (index, row) in rows.iter().enumerate() {
+            let class = classes
+                .entry(labels[row])
+                .or_insert_with(|| ClassSum { weight: 0.0, sum: vec![0.0; width] });
+            let weight = sets.weight(row);
+            class.weight += weight;
+            for (sum, value) in class.sum.iter_mut().zip(buffer.col_as_slice(index)) {
+                *sum += weight * value;
+            }
+        }
+    }
+    classes
+}
