@@ -35,7 +35,7 @@ fn apply(
     intake
         .notes
         .iter()
-        .filter(|note| note.kind == NoteKind::UnmatchedIds)
+        .filter(|note| matches!(note.kind, NoteKind::UnmatchedIds | NoteKind::IncompleteSet))
         .for_each(|note| say("note", &note.message));
     staging.commit()
 }

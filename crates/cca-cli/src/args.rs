@@ -166,7 +166,7 @@ pub struct Columns {
         value_name = "WITH",
         ignore_case = true,
         conflicts_with = "drop_na",
-        value_parser = words([("mean", Impute::Mean), ("median", Impute::Median)]),
+        value_parser = named!(Impute),
     )]
     pub impute: Option<Impute>,
 }

@@ -83,9 +83,6 @@ pub fn say(kind: &str, message: &str) {
 impl Failure {
     pub fn report(self) -> ExitCode {
         let (hint, status) = match &self {
-            Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
             Self::Usage(_) => (None, 2),
             Self::Fit(error) => (
                 fit_hint(error),

@@ -64,16 +64,13 @@ impl Fit {
 
     fn validation(&self) -> Result<Validation, Failure> {
         let checks = &self.checks;
-        let [halves, permutations, draws] =
-            [checks.split_half, checks.permutations, checks.bootstrap]
-                .map(Option::unwrap_or_default);
         let validation = Validation::new()
-            .split_half(halves)
-            .permutations(permutations)
-            .bootstrap(draws)
+            .folds(checks.cv)
+            .repeats(checks.repeats)
+            .split_half(checks.split_half.unwrap_or(0))
+            .permutations(checks.permutations.unwrap_or(0))
+            .bootstrap(checks.bootstrap.unwrap_or(0))
             .seed(checks.seed);
-        let validation = checks.cv.map_or(validation, |folds| validation.folds(folds));
-        let validation = checks.repeats.map_or(validation, |repeats| validation.repeats(repeats));
         validation.check()?;
         Ok(validation)
     }
@@ -134,10 +131,8 @@ impl Fit {
         dataset.read_labelled::<Failure>(|data| {
             count(data.rows());
             let data = data.without_dropped();
-            let labels = colour_by.and_then(|name| data.label(name));
-            Ok(exhibit.push(&analysis.model, &data.sets()?, |row| {
-                labels?[row].as_deref().map(Into::into)
-            })?)
+            let labels = dataset.leading_labels(&data);
+            Ok(exhibit.push(&analysis.model, &data.sets()?, |row| labels[row].map(Into::into))?)
         })?;
         Ok(exhibit)
     }
@@ -217,8 +212,8 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
     if let Some(path) = &outputs.html {
         write_report(&mut staging, path, Format::Html)?;
     }
-    // A reader that closes the pipe early must not cost the files.
-    if outputs.output.is_none() {
+    // The files need not wait for a pager.
+    if main == Path::new("-") {
         staging.commit()?;
     }
     write_report(&mut staging, main, format)?;

@@ -129,13 +129,18 @@ impl Staging {
                 }
             }
         };
-        if path == Path::new("-") {
-            return through(Box::new(io::stdout().lock()));
-        }
         if is_stream(path) {
-            return through(Box::new(
-                File::options().append(true).open(path).map_err(cannot_write(path))?,
-            ));
+            let sink: Box<dyn Write> = match path.to_str() {
+                Some("-") => Box::new(io::stdout().lock()),
+                _ => Box::new(File::options().append(true).open(path).map_err(cannot_write(path))?),
+            };
+            return match through(sink) {
+                // A reader that has seen enough must not cost the other outputs.
+                Err(Failure::Write { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                    Ok(())
+                }
+                outcome => outcome,
+            };
         }
         let place = self.place(path)?;
         let draft = draft(&place).map_err(cannot_write(path))?;

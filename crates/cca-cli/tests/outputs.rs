@@ -83,6 +83,28 @@ fn standard_input_can_be_read_twice_and_a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_costs_no_other_output() {
+    let scratch = with_long_file();
+    scratch.shell("cca fit long.csv --x a --y b --scores - -o report.txt --save model | true");
+    assert_eq!(scratch.files(), ["examples", "long.csv", "model", "report.txt"]);
+}
+
+#[test]
+fn points_are_coloured_by_a_column_of_either_file() {
+    let scratch = Scratch::new();
+    let table = |name: &str, age: fn(usize) -> String| {
+        (0..40).fold(format!("id,{name},age\n"), |text, row| {
+            text + &format!("s{row},{},{}\n", row * name.len() % 11, age(row))
+        })
+    };
+    scratch.write("p.csv", table("a", |_| "old".into()));
+    scratch.write("q.csv", table("bb", |row| if row == 3 { "NA".into() } else { row.to_string() }));
+    scratch.run("fit p.csv q.csv --id id --x a --y bb --color-by q.age --plots out");
+    let plot = scratch.read("out/box-1.svg");
+    assert!(plot.contains("0 to 10") && plot.contains("(missing)"), "{plot}");
+}
+
+#[test]
 fn tables_and_plots_each_get_a_file() {
     let scratch = Scratch::new();
     assert_eq!(

@@ -85,7 +85,7 @@ impl Fills {
     pub fn record_in(self, mut model: Model) -> Model {
         let cells: usize = self.missing.iter().sum();
         if cells > 0 {
-            let rule = if self.rule == Impute::Mean { "mean" } else { "median" };
+            let rule = self.rule.name();
             let caution = if model.centring.slopes.is_some() {
                 " Where both sets have gaps in the same rows, those rows keep the covariates' \
                  effect; compare with dropping them."

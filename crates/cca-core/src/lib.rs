@@ -12,6 +12,7 @@ pub mod linalg;
 mod model;
 mod moments;
 mod monitor;
+mod names;
 mod note;
 mod options;
 mod problem;

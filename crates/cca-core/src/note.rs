@@ -37,6 +37,8 @@ note_kinds! {
     PairedByPosition = "paired_by_position",
     /// Some ids were not in every file.
     UnmatchedIds = "unmatched_ids",
+    /// New rows have only some variables of a set, so it has no scores.
+    IncompleteSet = "incomplete_set",
     /// Some resamples could not be fitted.
     FailedDraws = "failed_draws",
     /// A validation was not possible on these data.

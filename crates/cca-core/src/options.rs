@@ -12,6 +12,8 @@ pub enum Impute {
     Median,
 }
 
+crate::names!(Impute, "impute", Mean = "mean", Median = "median");
+
 /// How much of a set's principal components to keep.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Pca {

@@ -36,7 +36,7 @@ pub fn generator(seed: u64, purpose: Purpose, draw: usize) -> Pcg64Mcg {
 }
 
 /// `0..count` in the random order of one draw.
-pub fn shuffled(count: usize, seed: u64, purpose: Purpose, draw: usize) -> Vec<usize> {
+pub(crate) fn shuffled(count: usize, seed: u64, purpose: Purpose, draw: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();
     order.shuffle(&mut generator(seed, purpose, draw));
     order

@@ -12,7 +12,7 @@ thread_local! {
 }
 
 /// The number of threads for about `work` multiplications: one inside [`fan_out`].
-pub fn threads(work: usize) -> usize {
+pub(crate) fn threads(work: usize) -> usize {
     if work < WORTH_THREADS || SEQUENTIAL.get() { 1 } else { rayon::current_num_threads() }
 }
 

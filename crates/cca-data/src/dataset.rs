@@ -7,6 +7,7 @@ use crate::prepare::{Preparer, Tally};
 use crate::read::Kind;
 use crate::source::ColumnId;
 use crate::{Data, DataError, Result, Source, limits};
+use cca_core::threads::chunks;
 use cca_core::{Block, Category, Intake, Schema, short_list};
 use std::collections::BTreeSet;
 use std::sync::{Arc, mpsc};
@@ -28,9 +29,16 @@ fn scan(
 ) -> Result<Intake> {
     let preparer = Preparer::new(source, plan, schema, carried);
     let mut tally = Tally::new(&preparer);
-    let ids_are_groups = plan.groups.is_some_and(|groups| source.ids.contains(&groups));
-    let unmatched = Pairing::new(source, &preparer.request, !ids_are_groups)
-        .read(&mut |rows| take(preparer.prepare(rows, &mut tally)?))?;
+    // Indicators can make a batch thousands of times wider than it was read.
+    let most_rows =
+        (1 << 20) / plan.blocks.iter().flatten().map(Term::width).sum::<usize>().max(1) + 64;
+    let unmatched = Pairing::new(source, &preparer.request, plan).read(&mut |rows| {
+        let mut hand_over = |rows| take(preparer.prepare(rows, &mut tally)?);
+        if rows.count <= most_rows {
+            return hand_over(rows);
+        }
+        chunks(rows.count, most_rows).try_for_each(|part| hand_over(rows.part(part)))
+    })?;
     preparer.conclude(tally, unmatched)
 }
 
@@ -139,6 +147,16 @@ impl Dataset {
     /// The indices of the sets that are read: all, unless this came from [`Source::for_model`].
     pub fn present_sets(&self) -> Vec<usize> {
         (0..self.schema.sets().len()).filter(|&set| !self.plan.blocks[set].is_empty()).collect()
+    }
+
+    /// For each row of `data`, its label in the first of [`Selection::labels`](crate::Selection),
+    /// or else its class; `None` where that is missing.
+    pub fn leading_labels<'a>(&self, data: &'a Data) -> Vec<Option<&'a str>> {
+        let column = self.plan.labels.first().or(self.plan.class.as_ref());
+        let labels = column.and_then(|&column| data.label(self.source.name(column)));
+        let label =
+            |row: usize| labels?[row].as_deref().filter(|label| !self.source.is_missing(label));
+        (0..data.rows()).map(label).collect()
     }
 
     /// Roughly how many rows there are.

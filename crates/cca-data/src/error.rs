@@ -130,6 +130,12 @@ pub enum DataError {
     )]
     Misaligned { column: String, first: String, second: String },
 
+    #[error(
+        "{place}: this row's cells are all empty, and the files pair differently if it counts as \
+         a row; write NA in it if it does, or else remove it"
+    )]
+    EmptyRow { place: Place },
+
     #[error("{file} is past a limit: {limit}")]
     Limit { file: String, limit: String },
 

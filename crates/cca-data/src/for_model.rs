@@ -4,15 +4,15 @@ use crate::columns::Catalog;
 use crate::plan::{Plan, Term};
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Source};
-use cca_core::{Block, Model, short_list};
-use std::collections::HashMap;
+use cca_core::{Block, Model, Note, NoteKind, short_list};
+use std::collections::{HashMap, HashSet};
 
 impl Source {
     /// Finds by name the variables of the set called `only`, or else of each set that is present,
     /// and the model's covariates. Read them with [`Dataset::read_labelled`].
     ///
     /// # Errors
-    /// An unknown set; no set whose columns are all present; absent covariates.
+    /// An unknown set; no set whose columns are all present; text in a variable; absent covariates.
     pub fn for_model(self, model: &Model, only: Option<&str>) -> Result<Dataset> {
         let (schema, catalog) = (model.schema(), Catalog::new(&self, self.all_columns()));
         let names = || short_list(schema.sets().iter().map(|block| format!("{:?}", block.name())));
@@ -31,11 +31,15 @@ impl Source {
                 .then_some(set)
                 .or((only.is_some() && self.files.len() == 1).then_some(0));
             let wanted = only.is_none_or(|name| name == block.name());
-            let terms = wanted.then(|| self.terms(&catalog, block, stem_of(block).or(in_turn)));
             blocks.push(
-                terms
-                    .and_then(|terms| terms.map_err(|fault| faults.push(fault)).ok())
-                    .unwrap_or_default(),
+                match wanted.then(|| self.terms(&catalog, block, stem_of(block).or(in_turn))) {
+                    Some(Ok(terms)) => terms,
+                    Some(Err(fault)) => {
+                        faults.push((block, fault));
+                        Vec::new()
+                    }
+                    None => Vec::new(),
+                },
             );
         }
         // Sets with the same variable names must not both claim one file's columns.
@@ -60,19 +64,23 @@ impl Source {
             let owner = owned.get(&column.file).ok_or_else(unclear)?;
             sets.iter().filter(|set| *set != owner).for_each(|&set| blocks[set].clear());
         }
-        if let Some(fault) = faults.into_iter().next().filter(|_| blocks.iter().all(Vec::is_empty))
-        {
-            return Err(fault);
+        let used: HashSet<ColumnId> = blocks.iter().flatten().map(Term::column).collect();
+        let mut plan = self.positional_plan()?;
+        for (block, fault) in faults {
+            let is_present = |j: usize| {
+                catalog.named(&block.variable(j)).iter().any(|column| !used.contains(column))
+            };
+            let present = (0..block.width()).filter(|&j| is_present(j)).count();
+            if used.is_empty() || present == block.width() {
+                return Err(fault);
+            }
+            let message = format!("Set {:?} was left out, since {fault}", block.name());
+            plan.notes.extend((present > 0).then(|| Note::new(NoteKind::IncompleteSet, message)));
         }
         blocks.extend(
             schema.covariates().map(|block| self.terms(&catalog, block, Some(0))).transpose()?,
         );
-        let plan = Plan {
-            blocks,
-            sets: schema.sets().len(),
-            drop_na: DropNa::Impute,
-            ..self.positional_plan()?
-        };
+        let plan = Plan { blocks, sets: schema.sets().len(), drop_na: DropNa::Impute, ..plan };
         Ok(Dataset::new(self, plan, schema.clone()))
     }
 

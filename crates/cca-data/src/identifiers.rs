@@ -1,6 +1,7 @@
 //! Columns that identify rows: they are no variables, and they show whether files line up.
 
 use crate::columns::loose;
+use crate::plan::{Plan, Term};
 use crate::read::{Kind, Request};
 use crate::source::ColumnId;
 use crate::{DataError, Label, Result, Source};
@@ -204,6 +205,38 @@ impl Source {
             }
         }
         Ok(agreeing)
+    }
+
+    /// The columns that go along with scores: ids, labels and text; each name once.
+    pub(crate) fn carried(&self, plan: &Plan) -> Result<Vec<ColumnId>> {
+        let terms = plan.blocks.iter().flatten().filter(|term| matches!(term, Term::Number(_)));
+        let numbers: HashSet<ColumnId> = terms.map(Term::column).collect();
+        let (text, others): (Vec<_>, Vec<_>) = self
+            .all_columns()
+            .filter(|column| !numbers.contains(column))
+            .filter(|&column| !matches!(self.info(column).kind, Kind::Nested(_)))
+            .partition(|&column| matches!(self.info(column).kind, Kind::Text(_)));
+        let mut index = self.index_columns(others.into_iter())?;
+        index.retain(|column| !self.ids.contains(column));
+        let described = plan.labels.iter().chain(&plan.groups).chain(&plan.class);
+        let all = self.ids.first().into_iter().chain(&index).chain(described).chain(&text);
+        let mut seen = HashSet::new();
+        Ok(all.copied().filter(|&column| seen.insert(loose(self.name(column)))).collect())
+    }
+
+    /// Whether a file's row names can stand in for an id column that it lacks. Numbers are
+    /// usually just what R or pandas counted, unless another file has that column.
+    pub(crate) fn are_ids(&self, row_names: ColumnId, named_elsewhere: bool) -> Result<bool> {
+        let reader = &self.files[row_names.file].reader;
+        let request = Request { labels: vec![row_names.index], ..Request::default() };
+        let head = reader.batches(request)?.next().transpose()?.unwrap_or_default().labels.concat();
+        let numbers: Option<Vec<i128>> =
+            head.iter().flatten().map(|label| level(label).parse().ok()).collect();
+        let counts = |numbers: &[i128]| {
+            (0..=1).any(|first| numbers.iter().zip(first..).all(|(number, count)| *number == count))
+        };
+        Ok(reader.is_transposed()
+            || numbers.is_none_or(|numbers| named_elsewhere && !counts(&numbers)))
     }
 
     pub(crate) fn misaligned(&self, [a, b]: [ColumnId; 2]) -> DataError {

@@ -39,9 +39,11 @@ fn from_text(text: &Text) -> Result<Printed> {
     let commas = lines
         .iter()
         .flat_map(|line| &line.1)
-        .any(|field| Cells::evidence(field.as_bytes()) == Some(DecimalMark::Comma));
+        .any(|field| Cells::evidence(field.as_bytes()) == Some(DecimalMark::Comma))
+        && text.has_one_mark();
     let cells =
-        Cells::new(text.options.decimal.or(commas.then_some(DecimalMark::Comma)), &text.options);
+        Cells::new(text.options.decimal.or(commas.then_some(DecimalMark::Comma)), &text.options)
+            .with_codes();
     // The header is the line with as many names as there are lines below it.
     let names = |fields: &[String]| {
         fields.iter().filter(|field| !field.is_empty()).cloned().collect::<Vec<_>>()
@@ -142,6 +144,19 @@ fn square((header, mut rows): Printed, name: &str) -> Result<(Vec<String>, Mat<f
         |label: &Option<String>| header.iter().position(|name| Some(name) == label.as_ref());
     if rows.iter().all(|(label, _)| position(label).is_some()) {
         rows.sort_by_cached_key(|(label, _)| position(label));
+    }
+    let misplaced = |(at, (label, _)): &(usize, &(Option<String>, _))| {
+        label.as_ref() != Some(&header[*at]) && position(label).is_some()
+    };
+    if let Some((at, (Some(label), _))) = rows.iter().enumerate().find(misplaced) {
+        return Err(DataError::unusable(
+            name,
+            format!(
+                "has the row {label:?} where its header has {:?}; give each variable a row and a \
+             column, even if one of them is empty",
+                header[at]
+            ),
+        ));
     }
     // The short rows of an upper triangle end at the last column.
     let upper = rows.windows(2).all(|pair| pair[0].1.len() == pair[1].1.len() + 1);

@@ -1,6 +1,7 @@
 //! From a selection to the columns that each role reads.
 
-use crate::columns::{Catalog, loose};
+use crate::columns::Catalog;
+use crate::identifiers::level;
 use crate::read::Kind;
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Selection, Source};
@@ -38,6 +39,8 @@ pub(crate) struct Plan {
     pub labels: Vec<ColumnId>,
     /// Columns of different files that must be equal in every row.
     pub agreeing: Vec<[ColumnId; 2]>,
+    /// Some of those identify the rows.
+    pub shares_ids: bool,
     pub drop_na: DropNa,
     pub notes: Vec<Note>,
 }
@@ -105,7 +108,7 @@ impl Source {
             NoteKind::PairedByPosition,
             format!("The files' rows were paired by position; {check}."),
         )];
-        Ok(Plan { agreeing, notes, ..Plan::default() })
+        Ok(Plan { shares_ids: !agreeing.is_empty(), agreeing, notes, ..Plan::default() })
     }
 
     /// The plan, whose terms have at most their reference level yet, and its sets' names.
@@ -143,13 +146,17 @@ impl Source {
             None => Vec::new(),
         };
         // A covariate that was named without its file must be the same in all that have it.
-        for &column in covariates.iter().filter(|column| {
-            !selection
-                .covariates
-                .iter()
-                .any(|list| list.contains(&format!("{}.", self.files[column.file].stem)))
-        }) {
-            roles.describing(self.name(column))?;
+        let items: HashSet<&str> = selection
+            .covariates
+            .iter()
+            .flat_map(|list| list.split([',', ':']))
+            .map(str::trim)
+            .collect();
+        for &column in &covariates {
+            let name = self.name(column);
+            if !items.contains(format!("{}.{name}", self.files[column.file].stem).as_str()) {
+                roles.describing(name)?;
+            }
         }
         roles.claim(&covariates, "the covariates")?;
         described
@@ -199,7 +206,7 @@ impl Source {
 
     pub(crate) fn numeric(&self, column: ColumnId) -> Result<ColumnId> {
         match &self.info(column).kind {
-            Kind::Text(holds) => Err(DataError::TextColumn {
+            Kind::Text(holds) | Kind::Nested(holds) => Err(DataError::TextColumn {
                 file: self.files[column.file].name.clone(),
                 column: self.name(column).into(),
                 holds: holds.clone(),
@@ -217,9 +224,9 @@ impl Source {
         let mut references = HashMap::new();
         for item in categorical {
             match item.split_once('=').filter(|_| catalog.named(item).is_empty()) {
-                Some((name, level)) => {
-                    drop(references.insert(catalog.first(name)?, Some(level.trim().to_owned())))
-                }
+                Some((name, reference)) => drop(
+                    references.insert(catalog.first(name)?, Some(level(reference.trim()).into())),
+                ),
                 None => references.extend(
                     catalog
                         .list(item, Some(0), |_| false)?
@@ -268,32 +275,5 @@ impl Source {
             return Err(DataError::TooFewSets { columns });
         }
         Ok(sets)
-    }
-
-    /// The columns that go along with scores: ids, labels and text that is not nested; each name
-    /// once.
-    pub(crate) fn carried(&self, plan: &Plan) -> Result<Vec<ColumnId>> {
-        let numbers: HashSet<ColumnId> = plan
-            .blocks
-            .iter()
-            .flatten()
-            .filter(|term| matches!(term, Term::Number(_)))
-            .map(Term::column)
-            .collect();
-        let unused = || self.all_columns().filter(|column| !numbers.contains(column));
-        let index = self.index_columns(
-            unused().filter(|&column| !matches!(self.info(column).kind, Kind::Text(_))),
-        )?;
-        let text = unused().filter(|&column| matches!(&self.info(column).kind, Kind::Text(holds) if !holds.contains(['[', '{'])));
-        let all = self
-            .ids
-            .first()
-            .copied()
-            .into_iter()
-            .chain(index.into_iter().filter(|column| !self.ids.contains(column)));
-        let mut seen = HashSet::new();
-        let all =
-            all.chain(plan.labels.iter().copied()).chain(plan.groups).chain(plan.class).chain(text);
-        Ok(all.filter(|&column| seen.insert(loose(self.name(column)))).collect())
     }
 }

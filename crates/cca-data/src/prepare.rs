@@ -5,9 +5,9 @@ use crate::identifiers::{identity, level};
 use crate::pairing::Rows;
 use crate::plan::{Plan, Term};
 use crate::read::Request;
-use crate::read::text::{Cell, Cells, is_missing_label};
+use crate::read::text::{is_missing_label, missing_codes};
 use crate::source::ColumnId;
-use crate::{Data, DataError, DropNa, Label, ReadOptions, Result, Source};
+use crate::{Data, DataError, DropNa, Label, Result, Source};
 use cca_core::{Intake, Note, NoteKind, Schema, label_key, short_list};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -33,6 +33,8 @@ pub(crate) struct Preparer<'a> {
     needed_labels: usize,
     /// Numbers that stand for a missing value, such as −999.
     codes: Vec<f64>,
+    /// For each categorical term, the number of each level.
+    levels: Vec<HashMap<&'a str, usize>>,
 }
 
 /// Missing cells in each column of the request's numbers, and then of its needed labels.
@@ -75,10 +77,10 @@ impl<'a> Preparer<'a> {
             watched.extend(source.all_columns().filter(|column| !used.contains(column)));
         }
         labels.extend(plan.agreeing.iter().flatten().chain(carried));
-        let cells = Cells::new(None, &ReadOptions::default());
-        let code = |token: &String| {
-            if let Cell::Number(code) = cells.read(token.as_bytes()) { Some(code) } else { None }
-        };
+        let levels = plan.blocks.iter().flatten().filter_map(|term| match term {
+            Term::Levels(_, levels) => Some(levels.iter().map(String::as_str).zip(0..).collect()),
+            Term::Number(_) => None,
+        });
         Self {
             numeric_terms: terms(true).count(),
             categorical_terms: terms(false).count(),
@@ -90,7 +92,8 @@ impl<'a> Preparer<'a> {
                     .filter(|term| matches!(term, Term::Number(_)) == numeric)
                     .count()
             }),
-            codes: source.missing.iter().filter_map(code).collect(),
+            codes: missing_codes(None, &source.missing),
+            levels: levels.collect(),
             request: Request { numbers, watched, labels },
             needed_labels,
             source,
@@ -204,7 +207,7 @@ impl<'a> Preparer<'a> {
         }
         let width: usize = self.plan.blocks.iter().flatten().map(Term::width).sum();
         let mut values = vec![0.0; rows.count * width];
-        let (mut at, mut number, mut labels) = (0, 0, rows.labels.iter());
+        let (mut at, mut number, mut labels) = (0, 0, rows.labels.iter().zip(&self.levels));
         for terms in self.plan.blocks.iter().flat_map(|terms| {
             terms.chunk_by(|a, b| matches!((a, b), (Term::Number(_), Term::Number(_))))
         }) {
@@ -217,10 +220,10 @@ impl<'a> Preparer<'a> {
                 (at, number) = (at + terms.len(), number + terms.len());
                 continue;
             };
-            let index: HashMap<&str, usize> = levels.iter().map(String::as_str).zip(0..).collect();
-            for (row, label) in
-                labels.next().into_iter().flatten().enumerate().filter(|_| levels.len() > 1)
-            {
+            let Some((labels, index)) = labels.next().filter(|_| levels.len() > 1) else {
+                continue;
+            };
+            for (row, label) in labels.iter().enumerate() {
                 let cells = &mut values[row * width + at..][..levels.len() - 1];
                 match label
                     .as_deref()

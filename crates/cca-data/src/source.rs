@@ -1,9 +1,14 @@
 //! One or more tables that stand side by side.
 
+use crate::columns::{Catalog, loose};
 use crate::read::{ColumnInfo, FrameReader, Kind, Opened, Reader};
 use crate::{DataError, Place, ReadOptions, Result};
+use cca_core::Error;
 use polars::frame::DataFrame;
 use std::path::Path;
+
+/// What a nameless column of row names is called.
+const ROW_NAMES: &str = "row";
 
 /// A column of one of the files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,26 +64,35 @@ impl Source {
         let paths: Vec<_> = paths.into_iter().collect();
         let sheets = &options.sheets;
         if sheets.len() > 1 && sheets.len() != paths.len() {
-            return Err(DataError::Selection(format!(
-                "{} sheets were named for {} files; name the workbook once for each sheet",
-                sheets.len(),
+            let expected = format!(
+                "one, or one for each of the {} files; name the workbook once for each sheet",
                 paths.len()
-            )));
+            );
+            return Err(Error::option("the number of sheets", sheets.len(), expected).into());
         }
+        let mut any_workbook = false;
         let open = |(index, path): (usize, &Path)| {
             let (name, sheet) = (file_name(path), sheets.get(index).filter(|_| sheets.len() > 1));
             let options = ReadOptions {
                 sheets: sheet.map_or(sheets.clone(), |sheet| vec![sheet.clone()]),
                 ..options.clone()
             };
-            let reader = Opened::new(path, &name, &options)?
-                .reader(&name, options.transposed.iter().any(|other| other == path))?;
+            let opened = Opened::new(path, &name, &options)?;
+            any_workbook |= opened.is_workbook();
+            let reader =
+                opened.reader(&name, options.transposed.iter().any(|other| other == path))?;
             Ok(File { reader, stem: sheet.cloned().unwrap_or_else(|| stem(path)), name })
         };
-        Self::new(
-            paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?,
-            options,
-        )
+        let files = paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?;
+        match sheets.first().filter(|_| !any_workbook) {
+            Some(sheet) => Err(Error::option(
+                "the sheet",
+                format!("{sheet:?}"),
+                "left out, since no file is a workbook",
+            )
+            .into()),
+            None => Self::new(files, options),
+        }
     }
 
     /// One frame.
@@ -127,24 +141,36 @@ impl Source {
         Ok(source)
     }
 
-    /// The column of that name, or else the file's row names.
+    /// The column of that name, or else the file's row names if those are ids.
     fn id_column(&self, file: usize, name: &str) -> Result<ColumnId> {
-        let row_names =
-            || self.columns_of(file).find(|&column| self.info(column).kind == Kind::RowNames);
-        crate::columns::Catalog::new(self, self.columns_of(file)).one(name, None).or_else(|error| {
-            row_names().ok_or_else(|| {
-                DataError::unusable(&self.files[file].name, format!("cannot be joined: {error}"))
-            })
-        })
+        let error = match Catalog::new(self, self.columns_of(file)).one(name, None) {
+            Ok(column) => return Ok(column),
+            Err(error) => error,
+        };
+        let refusal = |remedy: &str| {
+            DataError::unusable(
+                &self.files[file].name,
+                format!("cannot be joined: {error}{remedy}"),
+            )
+        };
+        let row_names = self
+            .columns_of(file)
+            .find(|&column| self.info(column).kind == Kind::RowNames)
+            .filter(|_| matches!(error, DataError::UnknownColumn { .. }))
+            .ok_or_else(|| refusal(""))?;
+        let named_elsewhere = !Catalog::new(self, self.all_columns()).named(name).is_empty();
+        if loose(name) == ROW_NAMES || self.are_ids(row_names, named_elsewhere)? {
+            return Ok(row_names);
+        }
+        Err(refusal(&format!(" (to join by its row numbers, call them {ROW_NAMES:?})")))
     }
 
     pub(crate) fn info(&self, column: ColumnId) -> &ColumnInfo {
         &self.files[column.file].reader.columns()[column.index]
     }
 
-    /// Row names are called `row`.
     pub(crate) fn name(&self, column: ColumnId) -> &str {
-        Some(self.info(column).name.as_str()).filter(|name| !name.is_empty()).unwrap_or("row")
+        Some(self.info(column).name.as_str()).filter(|name| !name.is_empty()).unwrap_or(ROW_NAMES)
     }
 
     pub(crate) fn columns_of(&self, file: usize) -> impl Iterator<Item = ColumnId> + Clone {
@@ -162,8 +188,7 @@ impl Source {
         Place { file: self.files[file].name.clone(), unit: self.files[file].reader.unit(), number }
     }
 
-    /// Roughly how many rows there are.
-    pub fn estimated_rows(&self) -> usize {
+    pub(crate) fn estimated_rows(&self) -> usize {
         self.files[0].reader.estimated_rows()
     }
 }

@@ -1,8 +1,8 @@
 //! The binary formats, as `files/make.py` writes them, and the limits on input.
 
 use cca_data::cca_core::random::{Purpose, hash};
-use cca_data::cca_core::{Cca, Estimator};
-use cca_data::{Data, DataError, DropNa, ReadOptions, Selection, Source};
+use cca_data::cca_core::{Cca, Estimator, Moments};
+use cca_data::{Data, DataError, DecimalMark, DropNa, ReadOptions, Selection, Source};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -67,6 +67,19 @@ fn a_sheet_is_chosen_by_name_or_number() {
     assert_eq!(on("2").unwrap().rows(), 4);
     assert!(on("faulty").unwrap_err().to_string().contains("row 4, column \"b\": \"#DIV/0!\""));
     assert!(on("other").unwrap_err().to_string().contains("its sheets are Sheet, Data, Faulty"));
+    let sheet = ReadOptions { sheets: vec!["Data".into()], ..ReadOptions::default() };
+    let error = load(&file("table.arrow"), &sheet, &Selection::pair("a_int8", "b")).unwrap_err();
+    assert!(error.to_string().contains("no file is a workbook"));
+}
+
+#[test]
+fn text_cells_with_decimal_commas_leave_a_sheets_numbers_alone() {
+    for decimal in [None, Some(DecimalMark::Comma)] {
+        let options =
+            ReadOptions { sheets: vec!["Mixed".into()], decimal, ..ReadOptions::default() };
+        let data = load(&file("table.xlsx"), &options, &Selection::pair("a", "b")).unwrap();
+        assert_eq!(Moments::of(&data.sets().unwrap()).unwrap().means(), [2.375, 0.75]);
+    }
 }
 
 #[test]

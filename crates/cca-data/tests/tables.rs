@@ -281,4 +281,99 @@ fn a_matrix_is_read_however_it_is_printed() {
         read("a,b,c\n1,0.5,0.3\n0.5,1,0.2\n").is_err()
             && read("a,b,c\n1\n0.5,1\n,0.2,1\n").is_err()
     );
+    let shifted = read(",a,b,c\nb,0.6\nc,0.2,0.5\nd,0.1,0.2,0.7\n").unwrap_err();
+    assert!(shifted.to_string().contains("has the row \"b\" where its header has \"a\""));
+}
+
+#[test]
+fn a_row_of_empty_cells_never_shifts_one_file_against_another() {
+    let pair = |first: &str, second: &str| {
+        load(&[first, second], None, &Selection::pair("a", "b")).map_err(|error| error.to_string())
+    };
+    let (x, y) = ("a,c\n1.5,0\n2.5,0\n3.5,0\n4.5,0\n", "b,d\n2.5,0\n1.5,0\n4.5,0\n3.5,0\n");
+    let gap_after = |text: &str, value: &str| {
+        text.replace(value, &format!("{value},0\n,\n#")).replace("#,0\n", "")
+    };
+    let spacers = [
+        (gap_after(x, "1.5"), y.into()),
+        (gap_after(x, "1.5"), gap_after(y, "2.5")),
+        (format!("{x},\n,\n"), format!("{y},\n")),
+    ];
+    for (first, second) in spacers {
+        assert!((correlation(&pair(&first, &second).unwrap().0) - 0.6).abs() < 1e-14);
+    }
+    for second in [gap_after(y, "4.5"), format!("{y},\n"), format!("{y}7.5,0\n")] {
+        let message = pair(&gap_after(x, "1.5"), &second).unwrap_err();
+        assert!(
+            message.contains("before.csv, line 3: this row's cells are all empty"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn row_numbers_are_joined_only_when_asked_for() {
+    let files = [",a\n1,1.5\n2,2.5\n3,3.5\n4,4.5\n", ",b\n4,3\n3,4\n2,1\n1,2\n"];
+    let join = |files: &[&str], id| load(files, Some(id), &Selection::pair("a", "b"));
+    assert!((correlation(&join(&files, "row").unwrap().0) - 0.6).abs() < 1e-14);
+    for files in [files, [files[0], "subject,b\n4,3\n3,4\n2,1\n1,2\n"]] {
+        assert!(join(&files, "subject").unwrap_err().to_string().contains("no column \"subject\""));
+    }
+    let named = [",a\np,1\nq,2\nr,3\ns,4\n", ",b\ns,3\nr,4\nq,1\np,2\n"];
+    assert!((correlation(&join(&named, "subject").unwrap().0) - 0.6).abs() < 1e-14);
+}
+
+#[test]
+fn each_covariate_that_is_named_without_its_file_must_agree() {
+    let files = ["id,a,age,site\n1,1,30,n\n2,2,40,s\n", "id,b,age,site\n1,2,30,e\n2,1,41,s\n"];
+    let with = |list: &str| {
+        let selection = Selection { covariates: Some(list.into()), ..Selection::pair("a", "b") };
+        load(&files, Some("id"), &selection).map(drop).map_err(|error| error.to_string())
+    };
+    assert!(with("age,before.site").unwrap_err().contains("column \"age\": this differs"));
+    assert_eq!(with("before.age, before.site"), Ok(()));
+}
+
+#[test]
+fn many_indicators_come_in_batches_of_bounded_size() {
+    let table = (0..6000).fold("a,b,g\n".to_owned(), |text, row| {
+        text + &format!(
+            "{row},{},{}.0\n",
+            row % 7,
+            if row == 9 { "<NA>".into() } else { (row % 1500).to_string() }
+        )
+        .replace("<NA>.0", "<NA>")
+    });
+    let (_folder, paths) = saved(&[&table]);
+    let selection = Selection {
+        covariates: Some("g".into()),
+        categorical: vec!["g=1.0".into()],
+        ..Selection::pair("a", "b")
+    };
+    let dataset =
+        Source::open(&paths, &ReadOptions::default()).unwrap().select(&selection).unwrap();
+    let mut sizes = Vec::new();
+    let take = |data: Data| {
+        sizes.push(data.rows());
+        Ok::<_, DataError>(())
+    };
+    dataset.read(take).unwrap();
+    assert_eq!((dataset.schema().width(), sizes.iter().sum::<usize>()), (1501, 5999));
+    assert!(sizes.iter().all(|rows| *rows < 1000), "{sizes:?}");
+}
+
+#[test]
+fn new_rows_lose_no_set_in_silence() {
+    let (data, _) =
+        load(&["a,b,c\n1,2,0\n2,1,5\n3,4,1\n4,3,1\n5,9,2\n"], None, &Selection::pair("a", "b,c"))
+            .unwrap();
+    let model = Cca::new().fit(&data.sets().unwrap()).unwrap();
+    let notes = |table: &str| {
+        let (_folder, paths) = saved(&[table]);
+        let dataset = Source::open(&paths, &ReadOptions::default())?.for_model(&model, None)?;
+        Ok(dataset.load()?.1.notes.iter().map(|note| note.kind).collect::<Vec<_>>())
+    };
+    assert!(notes("a,z\n1,2\n").unwrap().is_empty());
+    assert_eq!(notes("a,b,cc\n1,2,3\n").unwrap(), [NoteKind::IncompleteSet]);
+    assert!(matches!(notes("a,b,c\n1,2,low\n2,3,high\n"), Err(DataError::TextColumn { .. })));
 }

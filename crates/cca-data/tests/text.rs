@@ -66,6 +66,8 @@ fn ordinary_variants_give_the_same_numbers() {
         format!("sep=;\n{}", CLEAN.replace(',', ";")),
         format!("# {CLEAN}"),
         "Survey results\na b\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
+        "a b\nNA NA\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
+        "id a b\ns0 NA NA\ns1 1.5 -2\ns2 0.25 1234.5\ns3 3 0.119\n".into(),
         "# a b\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
         "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 0.25 1234.5\n\"3\" 3 0.119\n".into(),
         "'','a','b'\n'1','1,5','-2'\n'2','0,25','1234,5'\n'3','3','0,119'\n".replace('\'', "\""),
@@ -140,6 +142,10 @@ fn options_settle_what_is_ambiguous() {
         read_with("a,b\n-999.0,1\n1,2\n3,4\n5,n.d.\n", &coded, "a", "b").unwrap(),
         [1.0, 2.0, 3.0, 4.0]
     );
+    let coded = ReadOptions { missing: vec!["-9,999".into()], ..options() };
+    for table in ["a;b\n-9,999;1\n0,5;2\n3;4\n", "a;b\n-9,9990;1\n0,5;2\n3;4\n"] {
+        assert_eq!(read_with(table, &coded, "a", "b").unwrap(), [0.5, 2.0, 3.0, 4.0]);
+    }
 }
 
 #[test]

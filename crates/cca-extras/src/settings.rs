@@ -4,33 +4,8 @@ use crate::{
     Criterion, DiscriminantCca, KernelCca, KernelChoice, MultisetCca, Penalty, Pls, RidgeCca,
     SparseCca, Sparsity, TensorCca, WithinClassCca,
 };
-use cca_core::{Cca, Eigen, Error, Estimator, Kernel, Options, Result, Svd};
+use cca_core::{Cca, Eigen, Error, Estimator, Kernel, Options, Result, Svd, names};
 use std::sync::Arc;
-
-macro_rules! names {
-    ($type:ident, $option:literal, $($variant:ident = $name:literal),*) => {
-        impl $type {
-            /// All names, as `parse` reads them.
-            pub const NAMES: &[&str] = &[$($name),*];
-
-            /// Its name.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
-            }
-        }
-
-        impl std::str::FromStr for $type {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self> {
-                match text.to_lowercase().as_str() {
-                    $($name => Ok(Self::$variant),)*
-                    _ => Err(Error::option($option, format!("{text:?}"), format!("one of {}", Self::NAMES.join(", ")))),
-                }
-            }
-        }
-    };
-}
 
 /// The methods.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -13,6 +13,9 @@ use cca_core::{
     Training,
 };
 
+/// The largest product of the sets' ranks.
+const MOST_CELLS: usize = 1 << 24;
+
 /// Tensor CCA (Luo et al. 2015), which looks for what all sets share at once.
 ///
 /// For three sets its criterion is a third moment, so it finds nothing in Gaussian data. All
@@ -26,9 +29,6 @@ pub struct TensorCca {
 }
 
 impl TensorCca {
-    /// The largest product of the sets' ranks.
-    pub const MOST_CELLS: usize = 1 << 24;
-
     /// Without a ridge.
     pub fn new() -> Self {
         Self::default()
@@ -71,12 +71,12 @@ impl Tensor {
     fn of(problem: &Problem, bases: &[Basis], sets: &Sets) -> Result<Self> {
         let sizes: Vec<usize> = bases.iter().map(Basis::size).collect();
         let size = sizes.iter().copied().fold(1, usize::saturating_mul);
-        if size > TensorCca::MOST_CELLS {
+        if size > MOST_CELLS {
             let shape = sizes.iter().map(ToString::to_string).collect::<Vec<_>>().join(" × ");
             return Err(Error::option(
                 "the tensor",
                 shape,
-                format!("at most {} cells; reduce the sets by PCA first", TensorCca::MOST_CELLS),
+                format!("at most {MOST_CELLS} cells; reduce the sets by PCA first"),
             ));
         }
         let (mut cells, last) = (vec![0.0; size], sizes.len() - 1);

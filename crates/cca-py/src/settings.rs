@@ -1,7 +1,7 @@
 //! An estimator's parameters, and the checks to run, from Python.
 
 use crate::value_error;
-use cca_core::{Error, Estimator, Impute, Monitor, Result, Validation};
+use cca_core::{Error, Estimator, Monitor, Result, Validation};
 use cca_extras::{Method, Penalty, Settings, Sparsity};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -62,13 +62,7 @@ fn set(settings: &mut Settings, name: &str, value: &Object) -> PyResult<()> {
                 .collect::<Result<_>>()
                 .map_err(value_error)?
         }
-        "impute" => {
-            settings.options.impute = Some(match value.extract()? {
-                "mean" => Impute::Mean,
-                "median" => Impute::Median,
-                _ => return Err(PyValueError::new_err("it must be \"mean\", \"median\" or None")),
-            });
-        }
+        "impute" => settings.options.impute = Some(word(value)?),
         "standardize" => settings.options.standardize = value.is_truthy()?,
         "rank_tol" => settings.options.rank_tolerance = value.extract()?,
         "random_state" => settings.options.seed = value.extract()?,
@@ -121,12 +115,12 @@ pub struct Checks(Option<usize>, Option<usize>, usize, usize, usize, u64);
 impl Checks {
     pub fn validation(&self) -> Validation {
         let Self(folds, repeats, splits, permutations, draws, seed) = *self;
-        let validation = Validation::new()
+        Validation::new()
+            .folds(folds)
+            .repeats(repeats)
             .split_half(splits)
             .permutations(permutations)
             .bootstrap(draws)
-            .seed(seed);
-        let validation = folds.map_or(validation, |folds| validation.folds(folds));
-        repeats.map_or(validation, |repeats| validation.repeats(repeats))
+            .seed(seed)
     }
 }

@@ -158,3 +158,27 @@ def test_the_snippets_of_the_manual_run(root, tmp_path, monkeypatch):
             exec(snippet, names)
             ran += 1
     assert ran >= 5
+
+
+def test_polars_categories_become_indicators_in_their_own_order():
+    random = np.random.default_rng(0)
+    site, x, y = random.choice(["west", "east", "mid"], 60), *random.normal(size=(2, 60))
+    order = ["west", "mid", "east"]
+    for kind, levels in (pl.Enum(order), order), (pl.Categorical, sorted(order)):
+        frame = pl.DataFrame({"site": pl.Series(site, dtype=kind), "x": x})
+        model = cca_rs.CCA().fit(frame, y)
+        assert list(model.feature_names_in_) == [f"site={levels[1]}", f"site={levels[2]}", "x"]
+        by_hand = np.c_[site == levels[1], site == levels[2], x]
+        np.testing.assert_allclose(model.predict(frame), cca_rs.CCA().fit(by_hand, y).predict(by_hand))
+
+
+def test_an_id_among_the_covariates_is_refused():
+    x, ids = np.arange(3000.0)[:, None], pd.Series([f"s{row}" for row in range(3000)], name="id")
+    with pytest.raises(ValueError, match="'id' has 3000 levels"):
+        cca_rs.CCA().fit(x, x % 7, covariates=ids)
+
+
+def test_the_estimator_of_an_analysis_predicts_a_vector_for_a_vector():
+    x = np.random.default_rng(0).normal(size=(40, 3))
+    y = x[:, 0] + np.arange(40) % 2
+    assert cca_rs.cross_validate(cca_rs.CCA(), x, y).estimator.predict(x).shape == (40,)

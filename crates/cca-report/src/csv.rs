@@ -15,11 +15,7 @@ fn push_text(line: &mut String, text: &str) {
     line.extend([quote, if formula { "'" } else { "" }, &text.replace('"', "\"\""), quote]);
 }
 
-/// Writes the column names.
-///
-/// # Errors
-/// Those of `out`.
-pub fn write_header(table: &Table, mut out: impl Write) -> io::Result<()> {
+fn write_header(table: &Table, mut out: impl Write) -> io::Result<()> {
     let mut line = String::new();
     for column in &table.columns {
         push_text(&mut line, &column.name);

@@ -73,17 +73,17 @@ impl Validation {
         Self::new().folds(0)
     }
 
-    /// Cross-validation in this many folds; 0 turns it off.
+    /// Cross-validation in this many folds; 0 turns it off, and `None` is the default.
     #[must_use]
-    pub fn folds(self, folds: usize) -> Self {
-        Self { folds: Some(folds), ..self }
+    pub fn folds(self, folds: impl Into<Option<usize>>) -> Self {
+        Self { folds: folds.into(), ..self }
     }
 
     /// How often cross-validation is repeated on data of up to 2048 rows. Longer data are dealt
     /// once.
     #[must_use]
-    pub fn repeats(self, repeats: usize) -> Self {
-        Self { repeats: Some(repeats), ..self }
+    pub fn repeats(self, repeats: impl Into<Option<usize>>) -> Self {
+        Self { repeats: repeats.into(), ..self }
     }
 
     /// This many random splits into halves.
@@ -129,6 +129,10 @@ impl Validation {
                 repeats,
                 format!("from 1 to {MOST_REPEATS}"),
             ));
+        }
+        if let (Some(0), Some(repeats)) = (self.folds, self.repeats) {
+            let expected = "left out, since cross-validation is turned off";
+            return Err(Error::option("the number of repeats", repeats, expected));
         }
         match self.split_half.max(self.permutations).max(self.bootstrap) {
             draws if draws > MOST_DRAWS => {

@@ -3,6 +3,7 @@
 mod frame;
 mod npy;
 mod origin;
+mod parquet;
 pub(crate) mod text;
 mod transposed;
 mod xlsx;
@@ -23,6 +24,8 @@ pub(crate) enum Kind {
     },
     /// With a description for messages.
     Text(String),
+    /// Lists or records, which make no label either. With a description.
+    Nested(String),
     /// A first column without a name, or pandas' index.
     RowNames,
     /// No name and no values.
@@ -69,6 +72,9 @@ pub(crate) struct Batch {
     /// Column by column; `None` where empty.
     pub labels: Vec<Vec<Label>>,
     pub strays: Vec<Stray>,
+    /// The rows of empty cells that were skipped: how many of the batch's rows come before each,
+    /// and its place.
+    pub skipped: Vec<(usize, u64)>,
 }
 
 impl Batch {
@@ -116,6 +122,7 @@ impl Batch {
                 .map(|&column| (0..count).map(|row| label(row, column)).collect())
                 .collect(),
             places: rows.map(|row| row as u64 + 1).collect(),
+            skipped: Vec::new(),
             numbers,
         }
     }
@@ -132,6 +139,10 @@ pub(crate) trait Reader: Send + Sync {
     /// What [`Batch::places`] counts.
     fn unit(&self) -> &'static str {
         "row"
+    }
+
+    fn is_transposed(&self) -> bool {
+        false
     }
 
     /// Reads from the start.
@@ -161,13 +172,17 @@ pub(crate) enum Opened {
 impl Opened {
     pub fn new(path: &Path, name: &str, options: &ReadOptions) -> Result<Self> {
         if path.is_dir() {
-            return Ok(Self::Typed(Box::new(FrameReader::directory(path, name)?)));
+            return Ok(Self::Typed(Box::new(FrameReader::parquet(
+                parquet::directory(path, name)?,
+                name,
+            )?)));
         }
         let origin = Origin::of(path).map_err(DataError::io(name))?;
         Ok(match origin.magic().map_err(DataError::io(name))?.as_slice() {
-            [b'P', b'A', b'R', b'1', 0x15, ..] => {
-                Self::Typed(Box::new(FrameReader::parquet(origin, name)?))
-            }
+            [b'P', b'A', b'R', b'1', 0x15, ..] => Self::Typed(Box::new(FrameReader::parquet(
+                vec![parquet::Part::new(origin, name.into())?],
+                name,
+            )?)),
             [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
                 Self::Typed(Box::new(FrameReader::ipc(origin, name)?))
             }
@@ -183,6 +198,10 @@ impl Opened {
             }
             _ => Self::Text(text::Text::new(origin, name, options)?),
         })
+    }
+
+    pub fn is_workbook(&self) -> bool {
+        matches!(self, Self::Text(text) if text.is_sheet())
     }
 
     pub fn reader(self, name: &str, transposed: bool) -> Result<Box<dyn Reader>> {

@@ -126,20 +126,25 @@ impl NpyReader {
         rows: std::ops::Range<usize>,
     ) -> io::Result<Batch> {
         let (width, count, mut values) = (self.columns.len(), rows.len(), Vec::new());
+        // Where each column begins in `values`.
+        let mut starts: Vec<usize> = (0..width).collect();
         if self.by_rows {
             self.read(file, rows.start * width, count * width, &mut values)?;
         } else {
-            (0..width).try_for_each(|column| {
-                self.read(file, column * self.rows + rows.start, count, &mut values)
-            })?;
+            for &column in request.numbers.iter().chain(&request.watched).chain(&request.labels) {
+                starts[column] = values.len();
+                self.read(file, column * self.rows + rows.start, count, &mut values)?;
+            }
         }
-        let values = values.as_slice();
-        let (down, across) = if self.by_rows { (width, 1) } else { (1, count) };
+        let (values, down) = (values.as_slice(), if self.by_rows { width } else { 1 });
         Ok(Batch::gather(
             request,
             rows,
-            |column| move |row| values[row * down + column * across],
-            |row, column| number_label(values[row * down + column * across]),
+            |column| {
+                let start = starts[column];
+                move |row| values[start + row * down]
+            },
+            |row, column| number_label(values[starts[column] + row * down]),
         ))
     }
 }
@@ -155,7 +160,11 @@ impl Reader for NpyReader {
 
     fn batches(&self, request: Request) -> Result<Batches<'_>> {
         let file = self.origin.open().map_err(DataError::io(&self.name))?;
-        let height = batch_rows(self.columns.len()) * if self.by_rows { 1 } else { 8 };
+        let height = if self.by_rows {
+            batch_rows(self.columns.len())
+        } else {
+            8 * batch_rows(request.width())
+        };
         let batches = cca_core::threads::chunks(self.rows, height);
         Ok(Box::new(
             batches.map(move |rows| {

@@ -115,6 +115,10 @@ impl Reader for Transposed {
         "sample"
     }
 
+    fn is_transposed(&self) -> bool {
+        true
+    }
+
     fn batches(&self, request: Request) -> Result<Batches<'_>> {
         Ok(Box::new(
             cca_core::threads::chunks(self.samples.len(), batch_rows(request.width()))

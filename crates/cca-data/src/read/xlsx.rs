@@ -1,11 +1,11 @@
 //! A sheet as tab-separated text, so that titles, headers and gaps follow the rules of text.
 
 use super::Origin;
-use super::text::Text;
-use crate::{DataError, ReadOptions, Result, limits};
-use calamine::{CellErrorType, DataRef, Reader, SheetVisible, Xlsx};
+use super::text::{Sheet, Text};
+use crate::{DataError, DecimalMark, ReadOptions, Result, limits};
+use calamine::{DataRef, DataType, Reader, SheetVisible, Xlsx};
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 
 const FORMAT: &str = "xlsx";
 
@@ -21,57 +21,93 @@ fn check_unpacked_size(origin: &Origin, name: &str) -> Result<()> {
         .check(name, archive.by_name("xl/sharedStrings.xml").map_or(0, |part| part.size() as usize))
 }
 
-fn field(value: &DataRef) -> String {
-    let text = |text: &str| {
-        let text = text.replace(['\t', '\r', '\n', '\0'], " ");
-        if text.contains('"') { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
-    };
-    match value {
-        DataRef::Int(value) => value.to_string(),
-        DataRef::Float(value) => zmij::Buffer::new().format(*value).trim_end_matches(".0").into(),
-        DataRef::Bool(value) => value.to_string(),
-        DataRef::SharedString(value) => text(value),
-        DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {
-            text(value)
-        }
-        DataRef::DateTime(moment) => {
-            let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
-                .trim_end_matches(" 00:00:00")
-                .into()
-        }
-        DataRef::Error(CellErrorType::NA) | DataRef::Empty => String::new(),
-        DataRef::Error(error) => error.to_string(),
-    }
+/// A sheet's cells as lines of fields, which lack only the tabs that would make them equally long.
+#[derive(Default)]
+struct Lines {
+    text: String,
+    /// For each row that has cells: its number, how many fields it has, and where it begins.
+    rows: Vec<(u32, u32, usize)>,
+    has_fractions: bool,
 }
 
-/// Each row that has cells: its number, how many fields it has, and those.
-fn rows(
-    book: &mut Xlsx<BufReader<File>>,
-    sheet: &str,
-    name: &str,
-) -> Result<Vec<(u32, u32, String)>> {
-    let mut cells = book.worksheet_cells_reader(sheet).map_err(DataError::corrupt(name, FORMAT))?;
-    let (mut rows, mut width) = (Vec::<(u32, u32, String)>::new(), 0);
-    while let Some(cell) = cells.next_cell().map_err(DataError::corrupt(name, FORMAT))? {
-        let ((row, column), field) = (cell.get_position(), field(cell.get_value()));
-        if field.is_empty() {
-            continue;
-        }
-        if rows.last().is_some_and(|last| (row, column) < (last.0, last.1))
-            || row >= 1 << 20
-            || column >= 1 << 14
-        {
-            return Err(DataError::corrupt(name, FORMAT)("its cells are out of order"));
-        }
-        let (_, fields, mut line) =
-            rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, String::new()));
-        line.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
-        rows.push((row, column + 1, line + &field));
-        width = width.max(column as usize + 1);
-        limits::SHEET_CELLS.check(name, rows.len() * width)?;
+impl Lines {
+    fn push_text(&mut self, text: &str) {
+        let text = text.replace(['\t', '\r', '\n', '\0'], " ");
+        let quote = if text.contains('"') { "\"" } else { "" };
+        self.text.extend([quote, &text.replace('"', "\"\""), quote]);
     }
-    Ok(rows)
+
+    fn push(&mut self, value: &DataRef, mark: Option<DecimalMark>) {
+        match value {
+            DataRef::Float(value) => {
+                let mut digits = zmij::Buffer::new();
+                let digits = digits.format(*value).trim_end_matches(".0");
+                self.has_fractions |= value.fract() != 0.0 || digits.contains('e');
+                match mark {
+                    Some(DecimalMark::Comma) => self.text += &digits.replace('.', ","),
+                    _ => self.text += digits,
+                }
+            }
+            DataRef::Int(value) => self.text += &value.to_string(),
+            DataRef::Bool(value) => self.text += &value.to_string(),
+            DataRef::SharedString(text) => self.push_text(text),
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+                self.push_text(text);
+            }
+            DataRef::DateTime(moment) => {
+                let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+                let text = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
+                self.text += text.trim_end_matches(" 00:00:00");
+            }
+            DataRef::Error(error) => self.text += &error.to_string(),
+            DataRef::Empty => {}
+        }
+    }
+
+    fn of(
+        book: &mut Xlsx<BufReader<File>>,
+        sheet: &str,
+        name: &str,
+        mark: Option<DecimalMark>,
+    ) -> Result<Self> {
+        let corrupt = DataError::corrupt(name, FORMAT);
+        let mut cells = book.worksheet_cells_reader(sheet).map_err(&corrupt)?;
+        let (mut lines, mut width) = (Self::default(), 0);
+        while let Some(cell) = cells.next_cell().map_err(&corrupt)? {
+            let ((row, column), value) = (cell.get_position(), cell.get_value());
+            if value.is_empty() || value.get_string() == Some("") {
+                continue;
+            }
+            if lines.rows.last().is_some_and(|last| (row, column) < (last.0, last.1))
+                || row >= 1 << 20
+                || column >= 1 << 14
+            {
+                return Err(DataError::corrupt(name, FORMAT)("its cells are out of order"));
+            }
+            let (_, fields, start) =
+                lines.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, lines.text.len()));
+            lines.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
+            lines.push(value, mark);
+            lines.rows.push((row, column + 1, start));
+            width = width.max(column as usize + 1);
+            limits::SHEET_CELLS.check(name, lines.rows.len() * width)?;
+        }
+        Ok(lines)
+    }
+
+    fn spooled(&self) -> io::Result<File> {
+        let width = self.rows.iter().map(|row| row.1).max().unwrap_or(0);
+        let ends = self.rows.iter().skip(1).map(|row| row.2).chain([self.text.len()]);
+        let (mut spool, mut next) = (BufWriter::with_capacity(1 << 16, tempfile::tempfile()?), 0);
+        for (&(row, fields, start), end) in self.rows.iter().zip(ends) {
+            // A sheet cannot tell a blank line from a row of empty cells.
+            let empty_rows = if width > 1 { "\t\n" } else { "\n" }.repeat((row - next) as usize);
+            let padding = "\t".repeat((width - fields) as usize);
+            writeln!(spool, "{empty_rows}{}{padding}", &self.text[start..end])?;
+            next = row + 1;
+        }
+        Ok(spool.into_inner()?)
+    }
 }
 
 pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Result<Text> {
@@ -108,24 +144,10 @@ pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Res
     };
     let filled = sheets
         .iter()
-        .map(|sheet| rows(&mut book, sheet, name))
-        .find(|rows| !rows.as_ref().is_ok_and(Vec::is_empty));
-    let rows = filled.transpose()?.unwrap_or_default();
-    let width = rows.iter().map(|row| row.1).max().unwrap_or(0);
-    let write = || {
-        let (mut spool, mut next) = (BufWriter::new(tempfile::tempfile()?), 0);
-        for (row, fields, line) in rows {
-            writeln!(
-                spool,
-                "{}{line}{}",
-                "\n".repeat((row - next) as usize),
-                "\t".repeat((width - fields) as usize)
-            )?;
-            next = row + 1;
-        }
-        Ok(spool.into_inner()?)
-    };
-    let options =
-        ReadOptions { separator: Some(b'\t'), encoding: None, decimal: None, ..options.clone() };
-    Ok(Text::new(Origin::Spool(write().map_err(DataError::io(name))?), name, &options)?.in_rows())
+        .map(|sheet| Lines::of(&mut book, sheet, name, options.decimal))
+        .find(|lines| !lines.as_ref().is_ok_and(|lines| lines.rows.is_empty()));
+    let lines = filled.transpose()?.unwrap_or_default();
+    let options = ReadOptions { separator: Some(b'\t'), encoding: None, ..options.clone() };
+    let spool = Origin::Spool(lines.spooled().map_err(DataError::io(name))?);
+    Ok(Text::new(spool, name, &options)?.of_sheet(Sheet { has_fractions: lines.has_fractions }))
 }

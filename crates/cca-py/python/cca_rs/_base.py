@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import r2_score
 
 from . import _native
-from ._data import Array, Data, as_fitted, check_aligned, gather
+from ._data import Array, Data, as_fitted, check_aligned, gather, is_vector
 from ._moments import Moments
 from ._report import Report, warn, write_whole
 
@@ -35,7 +35,7 @@ class BaseCCA(BaseEstimator):
 
     _method: ClassVar[str]
     _names: ClassVar[list[str]]
-    _flat_target = False
+    _flat_target: bool
     model_: _native.Model
     n_features_in_: int
     feature_names_in_: Array
@@ -72,8 +72,11 @@ class BaseCCA(BaseEstimator):
             raise ValueError("1 sample is too few; at least 3 rows are needed")
         return data
 
-    def _adopt(self, model: _native.Model, notes: list[tuple[str, str]]) -> Self:
-        self.model_ = model
+    def _adopt(
+        self, model: _native.Model, notes: list[tuple[str, str]], flat_target: bool = False
+    ) -> Self:
+        """Take on a fitted model. With `flat_target`, y was a vector, as predictions will be."""
+        self.model_, self._flat_target = model, flat_target
         _, self.n_features_in_, names, _ = model.block(0) or ("", 0, None, [])
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
@@ -100,13 +103,11 @@ class BaseCCA(BaseEstimator):
             X, y, covariates=covariates, sample_weight=sample_weight, groups=groups, classes=classes
         )
         model = _native.fit(self._parameters(), data)
-        self._flat_target = data[0][1][0].shape[1] == 1 and np.asarray(y).ndim == 1
-        return self._adopt(model, model.notes())
+        return self._adopt(model, model.notes(), is_vector(y, data))
 
     def fit_moments(self, moments: Moments) -> Self:
         """Fit to a summary of the rows. Penalties and bounds must be given as numbers."""
         model = moments._summary.fit(self._parameters())
-        self._flat_target = False
         return self._adopt(model, model.notes())
 
     @property

@@ -16,6 +16,7 @@ Columns = tuple[Array, tuple[list[str], list[Category], list[bool]] | None]
 Labels = tuple[Array, list[str]]
 Data = tuple[list[Columns], Columns | None, Array | None, Labels | None, Labels | None]
 
+_MOST_LEVELS = 2000
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -23,11 +24,19 @@ def _is_polars(data: Any) -> bool:
     return type(data).__module__.startswith("polars.")
 
 
+def _from_polars(series: Any) -> Any:
+    kind = type(series.dtype).__name__
+    if kind not in ("Categorical", "Enum"):
+        return series.to_numpy()
+    levels = series.dtype.categories.to_list() if kind == "Enum" else None
+    return pd.Categorical(series.to_numpy(), levels)
+
+
 def _as_frame(data: Any) -> pd.DataFrame | None:
     """Frames and series of either library as a pandas frame; None for anything else."""
     if _is_polars(data):
         series = [data] if data.__class__.__name__ == "Series" else data.get_columns()
-        return pd.DataFrame({each.name: each.to_numpy() for each in series}, copy=False)
+        return pd.DataFrame({each.name: _from_polars(each) for each in series}, copy=False)
     if isinstance(data, pd.Series):
         return data.to_frame()
     return data if isinstance(data, pd.DataFrame) else None
@@ -71,20 +80,18 @@ def labels(values: Any, what: str | None) -> Labels:
     return codes.astype(np.int64), [_text(label) for label in distinct]
 
 
-def _indicators(column: pd.Series, levels: list[str]) -> Array:
+def _write_indicators(column: pd.Series, levels: list[str], into: Array) -> None:
     codes, distinct = labels(column, None)
-    if unknown := [label for label in distinct if label not in levels]:
+    places = pd.Index(levels).get_indexer(pd.Index(distinct))
+    if (places < 0).any():
         raise ValueError(
-            f"column {column.name!r} has the level {unknown[0]!r}, which was not in the fit; "
-            f"its levels are {levels[:8]}"
+            f"column {column.name!r} has the level {distinct[np.argmin(places)]!r}, "
+            f"which was not in the fit; its levels are {levels[:8]}"
         )
-    rows = np.vstack(
-        [
-            np.eye(len(levels))[[levels.index(label) for label in distinct]],
-            np.full(len(levels), np.nan),
-        ]
-    )
-    return rows[codes, 1:]
+    # The code of a missing label is -1, which finds the last place.
+    level = np.append(places, -1)[codes]
+    into[level > 0, level[level > 0] - 1] = 1
+    into[level < 0] = np.nan
 
 
 def _numbers(frame: pd.DataFrame) -> Array:
@@ -124,6 +131,11 @@ def columns(data: Any, *, covariates: bool = False, vector_is_column: bool = Tru
     single: list[bool] = []
     for name, kind in frame.dtypes.items():
         levels = None if kind.kind in "fiub" else _levels(frame[name], covariates)
+        if levels is not None and len(levels) > _MOST_LEVELS:
+            raise ValueError(
+                f"column {name!r} has {len(levels)} levels, more than {_MOST_LEVELS}; "
+                "if it identifies rows, leave it out or pass it as groups"
+            )
         if levels is not None and len(levels) > 1:
             categories.append((str(name), levels, len(names)))
         added = [str(name)] if levels is None else [f"{name}={level}" for level in levels[1:]]
@@ -144,11 +156,13 @@ def _by_name(frame: pd.DataFrame, names: list[str], categories: list[Category]) 
             f"the feature names of the fit are needed, but these are absent: {absent[:8]}"
         )
     values = _numbers(frame if list(frame.columns) == plain else frame[plain])
+    if not categories:
+        return values
+    whole = np.zeros((len(frame), len(names)))
+    whole[:, [name not in indicators for name in names]] = values
     for column, levels, first in categories:
-        values = np.hstack(
-            [values[:, :first], _indicators(frame[column], levels), values[:, first:]]
-        )
-    return values
+        _write_indicators(frame[column], levels, whole[:, first : first + len(levels) - 1])
+    return whole
 
 
 def as_fitted(
@@ -200,3 +214,8 @@ def gather(
         None if groups is None else labels(groups, "the group"),
         None if classes is None else labels(classes, "the class"),
     )
+
+
+def is_vector(y: Any, data: Data) -> bool:
+    """Whether the second set, gathered from y, was given as a vector."""
+    return data[0][1][0].shape[1] == 1 and np.asarray(y).ndim == 1

@@ -225,7 +225,11 @@ class TensorCCA(ManySets):
 
 
 def load(path: str | os.PathLike[str]) -> BaseCCA:
-    """Read a model saved from Python, Rust or the command, as a fitted estimator."""
+    """Read a model saved from Python, Rust or the command, as a fitted estimator.
+
+    It transforms and predicts as it did. Of its parameters only the number of components, ridge,
+    sparsity and gamma are stored, so give the others again before fitting it to other data.
+    """
     model = _native.Model(Path(path).read_bytes())
     kinds = {
         kind._method: kind

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from . import _native
 from ._base import BaseCCA
-from ._data import Array, labels
+from ._data import Array, is_vector, labels
 from ._report import Report, warn
 
 Checks = tuple[int | None, int | None, int, int, int, int]
@@ -31,12 +31,9 @@ def checks(
 class Analysis:
     """A fit with its checks. Each array has a value for each component; NaN is undefined."""
 
-    def __init__(self, estimator: BaseCCA, native: _native.Report) -> None:
-        self._kind, self._parameters, self._result = (
-            type(estimator),
-            estimator._parameters(),
-            native,
-        )
+    def __init__(self, estimator: BaseCCA, native: _native.Report, flat_target: bool) -> None:
+        self._kind, self._parameters = type(estimator), estimator._parameters()
+        self._result, self._flat_target = native, flat_target
         warn(native.notes())
 
     def __repr__(self) -> str:
@@ -52,7 +49,7 @@ class Analysis:
     def estimator(self) -> BaseCCA:
         """The estimator, fitted to all rows."""
         parameters = {name: self._parameters[name] for name in self._kind._get_param_names()}
-        return self._kind(**parameters)._adopt(self._result.model(), [])
+        return self._kind(**parameters)._adopt(self._result.model(), [], self._flat_target)
 
     @property
     def verdict(self) -> str:
@@ -128,9 +125,8 @@ def _run(
         colours = str(getattr(color_by, "name", None) or "label"), labels(color_by, None)
         if len(colours[1][0]) != len(data[0][0][0]):
             raise ValueError("color_by must have one label for each row")
-    return Analysis(
-        estimator, _native.analyse(estimator._parameters(), data, wanted, plots, colours)
-    )
+    result = _native.analyse(estimator._parameters(), data, wanted, plots, colours)
+    return Analysis(estimator, result, is_vector(y, data))
 
 
 def analyse(

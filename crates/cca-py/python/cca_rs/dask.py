@@ -145,8 +145,7 @@ def fit(estimator: Fitted, X: Any, y: Any = None, **rows: Any) -> Fitted:
     `rows` are covariates, sample_weight and classes, as Dask collections too.
     """
     result = _reduce(estimator, X, y, checks(cv=0), **rows)
-    estimator._flat_target = y is not None and y.ndim == 1
-    return estimator._adopt(result.model(), result.notes())
+    return estimator._adopt(result.model(), result.notes(), y is not None and y.ndim == 1)
 
 
 def analyse(
@@ -161,7 +160,8 @@ def analyse(
 ) -> Analysis:
     """Fit a copy of the estimator, with cross-validation and split-half from the same pass."""
     wanted = checks(cv, split_half=split_half, random_state=random_state)
-    return Analysis(estimator, _reduce(estimator, X, y, wanted, **rows))
+    result = _reduce(estimator, X, y, wanted, **rows)
+    return Analysis(estimator, result, y is not None and y.ndim == 1)
 
 
 def _scores(estimator: BaseCCA, index: int, names: list[str], part: Any, covariates: Any) -> Any:

@@ -2,7 +2,8 @@
 
 use crate::{DecimalMark, ReadOptions};
 
-const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "null", "."];
+const MISSING: [&str; 12] =
+    ["", "NA", "<NA>", "NaN", "nan", "-nan", "N/A", "n/a", "#N/A", "null", "NULL", "."];
 
 /// Without padding, or the quotes that padding hid from the tokenizer.
 pub(crate) fn trimmed(field: &[u8]) -> &str {
@@ -14,9 +15,7 @@ pub(crate) fn trimmed(field: &[u8]) -> &str {
 
 /// Labels keep their letter case, so that `Na` is sodium.
 pub(crate) fn is_missing_label(label: &str, more: &[String]) -> bool {
-    MISSING.contains(&label)
-        || ["nan", "NULL", "n/a"].contains(&label)
-        || more.iter().any(|token| token.trim() == label)
+    MISSING.contains(&label) || more.iter().any(|token| token.trim() == label)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,6 +31,17 @@ pub(crate) enum Cell {
 pub(crate) struct Cells {
     mark: Option<DecimalMark>,
     missing: Vec<String>,
+    /// Numbers that stand for a missing value.
+    codes: Vec<f64>,
+}
+
+/// Those spellings of a missing value that are numbers under this mark, such as −999.
+pub(crate) fn missing_codes(mark: Option<DecimalMark>, missing: &[String]) -> Vec<f64> {
+    let cells = Cells::new(mark, &ReadOptions::default());
+    let code = |token: &String| {
+        if let Cell::Number(code) = cells.read(token.as_bytes()) { Some(code) } else { None }
+    };
+    missing.iter().filter_map(code).collect()
 }
 
 /// Reads a number with this decimal mark, whose whole part may be grouped in thousands.
@@ -69,7 +79,13 @@ fn with_decimal_comma(digits: &[u8]) -> Option<f64> {
 
 impl Cells {
     pub fn new(mark: Option<DecimalMark>, options: &ReadOptions) -> Self {
-        Self { mark, missing: options.missing.clone() }
+        Self { mark, missing: options.missing.clone(), codes: Vec::new() }
+    }
+
+    /// Also takes the numbers among the spellings of a missing value as missing. A header may well
+    /// hold such a number, so this is for the rows below it.
+    pub fn with_codes(self) -> Self {
+        Self { codes: missing_codes(self.mark, &self.missing), ..self }
     }
 
     /// The mark that a field proves, by being a number under that one alone.
@@ -85,6 +101,16 @@ impl Cells {
 
     #[inline]
     pub fn read(&self, field: &[u8]) -> Cell {
+        match self.read_as_written(field) {
+            Cell::Number(value) if !self.codes.is_empty() && self.codes.contains(&value) => {
+                Cell::Missing
+            }
+            cell => cell,
+        }
+    }
+
+    #[inline]
+    fn read_as_written(&self, field: &[u8]) -> Cell {
         // Signs are unpredictable, so they are taken off without a branch.
         let unpadded = field.trim_ascii();
         let negative = unpadded.first() == Some(&b'-');
@@ -101,21 +127,20 @@ impl Cells {
     }
 
     fn read_unusual(&self, text: &str) -> Cell {
+        let is = |token: &str| token.trim().eq_ignore_ascii_case(text);
+        let declared = self.missing.iter().any(|token| is(token));
         let read = match self.mark {
             Some(mark) => number(text, mark),
             None => match (number(text, DecimalMark::Point), number(text, DecimalMark::Comma)) {
-                (Some(_), Some(_)) if text.contains(',') => return Cell::Ambiguous,
+                (Some(_), Some(_)) if text.contains(',') => {
+                    return if declared { Cell::Missing } else { Cell::Ambiguous };
+                }
                 (point, comma) => point.or(comma),
             },
         };
-        let is = |token: &str| token.trim().eq_ignore_ascii_case(text);
         match read {
             Some(value) => Cell::Number(value),
-            None if MISSING.into_iter().chain(["-nan", "<NA>"]).any(is)
-                || self.missing.iter().any(|token| is(token)) =>
-            {
-                Cell::Missing
-            }
+            None if declared || MISSING.into_iter().any(is) => Cell::Missing,
             None if is("true") || is("false") => Cell::Number(is("true").into()),
             None => Cell::Text,
         }

@@ -155,7 +155,8 @@ impl Sample {
     /// else does.
     fn header(&self) -> Option<usize> {
         let first_data = self.first_data();
-        let in_use = self.numeric(first_data.unwrap_or(0)).iter().flatten().count();
+        let numeric = self.numeric(first_data.unwrap_or(0));
+        let in_use = numeric.iter().flatten().count();
         let filled = |row: &Row| row.classes.len() - row.count(Class::Empty);
         let above = self.rows[..first_data.unwrap_or(self.rows.len())].iter().enumerate();
         let candidates = above.filter(|(_, row)| {
@@ -171,7 +172,19 @@ impl Sample {
         let rank = |(index, row): &(usize, &Row)| {
             // With spaces, a title's words pass for names; the header is then the last such line.
             let last_wins = row.is_comment() || first_data.is_some() && self.separator == b' ';
-            (!row.is_comment(), names(row), if last_wins { *index } else { usize::MAX - index })
+            // Below a header of names, a row that lacks all its numbers is no second header.
+            let lacks_numbers = row.count(Class::Missing) > 0
+                && row
+                    .classes
+                    .iter()
+                    .zip(&numeric)
+                    .all(|(class, numeric)| *numeric != Some(true) || *class != Class::Text);
+            (
+                !row.is_comment(),
+                names(row),
+                !lacks_numbers,
+                if last_wins { *index } else { usize::MAX - index },
+            )
         };
         candidates.max_by_key(rank).map(|(index, _)| index)
     }

@@ -7,7 +7,7 @@ mod layout;
 mod parse;
 mod records;
 
-pub(crate) use cell::{Cell, Cells, is_missing_label, trimmed};
+pub(crate) use cell::{Cell, Cells, is_missing_label, missing_codes, trimmed};
 pub(crate) use records::Records;
 
 use super::{Batch, Batches, ColumnInfo, Origin, Reader, Request};
@@ -18,14 +18,21 @@ use layout::Layout;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 
+/// What is known of text that was made from a workbook's sheet.
+#[derive(Clone, Copy)]
+pub(super) struct Sheet {
+    /// Some cells held fractions as numbers. These are written with a point, whatever mark its
+    /// text cells have.
+    pub has_fractions: bool,
+}
+
 /// A file of text, perhaps gzipped.
 pub(crate) struct Text {
     origin: Origin,
     pub name: String,
     encoding: Option<&'static Encoding>,
     pub options: ReadOptions,
-    /// What a line is to the user.
-    unit: &'static str,
+    sheet: Option<Sheet>,
 }
 
 impl Text {
@@ -39,15 +46,29 @@ impl Text {
                 .ok_or_else(|| cca_core::Error::option("the encoding", format!("{label:?}"), hint))
         };
         let encoding = options.encoding.as_ref().map(known).transpose()?;
-        Ok(Self { origin, name: name.into(), encoding, options: options.clone(), unit: "line" })
+        Ok(Self { origin, name: name.into(), encoding, options: options.clone(), sheet: None })
     }
 
-    pub(super) fn in_rows(self) -> Self {
-        Self { unit: "row", ..self }
+    pub(super) fn of_sheet(self, sheet: Sheet) -> Self {
+        Self { sheet: Some(sheet), ..self }
+    }
+
+    pub fn is_sheet(&self) -> bool {
+        self.sheet.is_some()
+    }
+
+    /// Whether its numbers can be taken to have one decimal mark.
+    pub fn has_one_mark(&self) -> bool {
+        !self.sheet.is_some_and(|sheet| sheet.has_fractions)
+    }
+
+    /// What a line is to the user.
+    fn unit(&self) -> &'static str {
+        if self.is_sheet() { "row" } else { "line" }
     }
 
     pub fn place(&self, number: u64) -> Place {
-        Place { file: self.name.clone(), unit: self.unit, number }
+        Place { file: self.name.clone(), unit: self.unit(), number }
     }
 
     /// All of a small file.
@@ -97,12 +118,11 @@ impl TextReader {
             (chunks::count_lines(head.as_bytes()) as f64 / chunks.share_read()) as usize;
         drop(chunks);
         let layout = Layout::of(&text, &head)?;
-        let cells = Cells::new(
-            text.options
-                .decimal
-                .map_or_else(|| parse::decimal_mark(&text, &layout), |mark| Ok(Some(mark)))?,
-            &text.options,
-        );
+        let mark = match text.options.decimal {
+            None if text.has_one_mark() => parse::decimal_mark(&text, &layout)?,
+            given => given,
+        };
+        let cells = Cells::new(mark, &text.options).with_codes();
         Ok(Self { text, layout, cells, estimated_rows })
     }
 
@@ -153,7 +173,7 @@ impl Reader for TextReader {
     }
 
     fn unit(&self) -> &'static str {
-        self.text.unit
+        self.text.unit()
     }
 
     fn batches(&self, request: Request) -> Result<Batches<'_>> {

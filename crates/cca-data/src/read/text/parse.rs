@@ -70,6 +70,9 @@ impl Parser<'_> {
             if !record.is_blank() {
                 self.check_shape(&record)?;
             } else if self.layout.columns.len() > 1 {
+                batch
+                    .skipped
+                    .extend((record.len() > 1).then_some((batch.places.len(), record.line)));
                 continue;
             }
             self.push(&record, &mut batch);

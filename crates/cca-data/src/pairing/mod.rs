@@ -1,0 +1,168 @@
+//! The files' batches side by side: by position, or joined by id.
+
+mod by_id;
+mod by_position;
+
+use crate::error::excerpt;
+use crate::plan::Plan;
+use crate::read::{Batch, Batches, Request};
+use crate::source::ColumnId;
+use crate::{DataError, Label, Result, Source};
+use cca_core::Note;
+use std::ops::Range;
+
+/// Rows of all files, with the columns in the order of the request.
+pub(crate) struct Rows {
+    pub count: usize,
+    pub numbers: Vec<f64>,
+    pub labels: Vec<Vec<Label>>,
+    /// For each file, each row's line or number.
+    pub places: Vec<Vec<u64>>,
+}
+
+impl Rows {
+    /// A copy of some of them.
+    pub fn part(&self, rows: Range<usize>) -> Self {
+        let width = self.numbers.len() / self.count;
+        Self {
+            count: rows.len(),
+            numbers: self.numbers[rows.start * width..rows.end * width].into(),
+            labels: self.labels.iter().map(|labels| labels[rows.clone()].into()).collect(),
+            places: self.places.iter().map(|places| places[rows.clone()].into()).collect(),
+        }
+    }
+}
+
+/// One file's part of a request.
+struct Share {
+    request: Request,
+    /// Runs of columns: where each begins in the file's rows and in the whole's, and its length.
+    runs: Vec<(usize, usize, usize)>,
+    /// Where each of its labels goes. The id, if any, follows them.
+    label_slots: Vec<usize>,
+}
+
+impl Share {
+    fn new(request: &Request<ColumnId>, file: usize, id: Option<&ColumnId>) -> Self {
+        let own = |columns: &[ColumnId]| {
+            columns
+                .iter()
+                .filter(|column| column.file == file)
+                .map(|column| column.index)
+                .collect::<Vec<_>>()
+        };
+        let slots = |columns: &mut dyn Iterator<Item = &ColumnId>| {
+            columns
+                .enumerate()
+                .filter(|(_, column)| column.file == file)
+                .map(|(slot, _)| slot)
+                .collect::<Vec<_>>()
+        };
+        let mut start = 0;
+        let number_slots = slots(&mut request.numbers.iter().chain(&request.watched));
+        let runs = number_slots
+            .chunk_by(|a, b| a + 1 == *b)
+            .map(|run| {
+                start += run.len();
+                (start - run.len(), run[0], run.len())
+            })
+            .collect();
+        let labels = own(&request.labels).into_iter().chain(id.map(|id| id.index)).collect();
+        Self {
+            request: Request {
+                numbers: own(&request.numbers),
+                watched: own(&request.watched),
+                labels,
+            },
+            runs,
+            label_slots: slots(&mut request.labels.iter()),
+        }
+    }
+
+    /// Copies the listed rows of the file's batch into their columns of `rows`.
+    fn fill(&self, batch: &Batch, picked: &[usize], rows: &mut Rows) {
+        let (own_width, width) = (self.request.width(), rows.numbers.len() / rows.count.max(1));
+        for (at, row) in picked.iter().enumerate() {
+            for &(from, to, length) in &self.runs {
+                rows.numbers[at * width + to..][..length]
+                    .copy_from_slice(&batch.numbers[row * own_width + from..][..length]);
+            }
+        }
+        for (labels, &slot) in batch.labels.iter().zip(&self.label_slots) {
+            rows.labels[slot] = picked.iter().map(|&row| labels[row].clone()).collect();
+        }
+        rows.places.push(picked.iter().map(|&row| batch.places[row]).collect());
+    }
+}
+
+/// Reads a request from all files.
+pub(crate) struct Pairing<'a> {
+    source: &'a Source,
+    request: &'a Request<ColumnId>,
+    shares: Vec<Share>,
+    /// A single file's ids may repeat where they also name groups.
+    unique_ids: bool,
+    /// Files that pair by position share an id-like column, which is compared in every row.
+    ids_agree: bool,
+}
+
+pub(crate) type Take<'a> = &'a mut dyn FnMut(Rows) -> Result<()>;
+
+impl<'a> Pairing<'a> {
+    pub fn new(source: &'a Source, request: &'a Request<ColumnId>, plan: &Plan) -> Self {
+        let ids_are_groups = plan.groups.is_some_and(|groups| source.ids.contains(&groups));
+        let shares = (0..source.files.len())
+            .map(|file| Share::new(request, file, source.ids.get(file)))
+            .collect();
+        Self {
+            source,
+            request,
+            shares,
+            unique_ids: !ids_are_groups || source.files.len() > 1,
+            ids_agree: plan.shares_ids,
+        }
+    }
+
+    /// Hands over the rows in the first file's order. Returns a note on ids without a partner,
+    /// and how many rows of the first file those were.
+    pub fn read(&self, take: Take) -> Result<Option<(Note, usize)>> {
+        if self.source.ids.is_empty() {
+            self.by_position(take).map(|()| None)
+        } else {
+            self.by_id(take)
+        }
+    }
+
+    /// A file's batches, in which a cell that is no number is an error.
+    fn batches(&self, file: usize) -> Result<Batches<'_>> {
+        let request = &self.shares[file].request;
+        Ok(Box::new(self.source.files[file].reader.batches(request.clone())?.map(move |batch| {
+            let batch = batch?;
+            let Some(stray) = batch.strays.first() else { return Ok(batch) };
+            let (place, value) =
+                (self.source.place(file, batch.places[stray.row]), excerpt(&stray.text));
+            let column =
+                self.source.name(ColumnId { file, index: request.numbers[stray.slot] }).into();
+            Err(if stray.ambiguous {
+                DataError::AmbiguousNumber { place, column, value }
+            } else {
+                DataError::NotANumber { place, column, value }
+            })
+        })))
+    }
+
+    fn assemble<'b>(
+        &self,
+        count: usize,
+        parts: impl Iterator<Item = (&'b Batch, Vec<usize>)>,
+    ) -> Rows {
+        let (numbers, labels) =
+            (vec![0.0; count * self.request.width()], vec![Vec::new(); self.request.labels.len()]);
+        let mut rows = Rows { count, numbers, labels, places: Vec::new() };
+        self.shares
+            .iter()
+            .zip(parts)
+            .for_each(|(share, (batch, picked))| share.fill(batch, &picked, &mut rows));
+        rows
+    }
+}
