@@ -6,23 +6,24 @@ Each task's function gives its peers as calls that return the numbers to compare
 
 import json
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterable
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from cca_zoo import linear, model_selection, nonparametric
 from cca_zoo.sparse import PMDCCA
-from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.cross_decomposition import PLSSVD
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
+from sklearn.kernel_approximation import Nystroem
 from statsmodels.multivariate.cancorr import CanCorr
+from timing import Array, best_of, classes_of, print_timing, read_sets
 
 import cca_rs
 
-Array = NDArray[Any]
 Peers = dict[str, Callable[[], Iterable[float]]]
 
 
@@ -183,19 +184,6 @@ def ridge(x: Array, y: Array) -> Peers:
     }
 
 
-def tuning(x: Array, y: Array) -> Peers:
-    ridges = [0.001, 0.01, 0.1, 1.0, 10.0]
-    grid = {"shrinkage": [[shrinkage(a), shrinkage(b)] for a in ridges for b in ridges]}
-    ours = cca_rs.RidgeCCA(1, ridge="cv", ridge_grid=ridges)
-    return {
-        "cca-zoo": zoo(
-            model_selection.GridSearchCV(linear.RidgeCCA(), grid, cv=5, n_jobs=-1), x, y
-        ),
-        "cca-zoo, one job": zoo(model_selection.GridSearchCV(linear.RidgeCCA(), grid, cv=5), x, y),
-        "cca_rs": lambda: ours.fit(x, y).correlations_,
-    }
-
-
 def pls(x: Array, y: Array) -> Peers:
     peers: Peers = {"cca-zoo": zoo(linear.PLS(5), x, y)}
     if x.shape[1] < len(x):
@@ -244,7 +232,7 @@ def tensor(*sets: Array) -> Peers:
 
 
 def by_class(x: Array, y: Array, ours: Any, within: bool) -> Peers:
-    classes = np.clip(np.floor(x[:, 0] * 2), -3, 2).astype(int) + 3
+    classes = classes_of(x)
 
     def hand() -> list[float]:
         a, b = x - x.mean(0), y - y.mean(0)
@@ -268,29 +256,77 @@ def discriminant(x: Array, y: Array) -> Peers:
     return by_class(x, y, cca_rs.DiscriminantCCA(1), within=False)
 
 
-def read_sets(path: str) -> list[Array]:
-    with open(path, "rb") as source:
-        order: Any = "F" if JOB["form"] == "column_major" else "C"
-        rows, dtype = JOB["rows"], np.float32 if JOB["form"] == "single" else np.float64
-        flat = [np.fromfile(source, count=rows * width) for width in JOB["widths"]]
-    return [values.reshape(rows, -1, order=order).astype(dtype, copy=False) for values in flat]
+def pca(x: Array, y: Array) -> Peers:
+    reduce = PCA(20, svd_solver="covariance_eigh" if len(x) > x.shape[1] else "full").fit_transform
+    return {
+        "scikit-learn, statsmodels": lambda: CanCorr(reduce(y), reduce(x)).cancorr,
+        "cca_rs": lambda: cca_rs.CCA(pca=20).fit(x, y).correlations_,
+    }
 
 
-def best_of(run: Callable[[], Iterable[float]]) -> tuple[float, list[float]]:
-    """The best of three or more runs in two seconds, or of fewer that take ten."""
-    times: list[float] = []
-    while sum(times) < 10 and (len(times) < 3 or sum(times) < 2):
-        start = time.perf_counter()
-        answer = run()
-        times.append(time.perf_counter() - start)
-    return min(times), [float(value) for value in answer]
+def analytic_ridge(x: Array, y: Array) -> Peers:
+    # The peer has no such rule, so it is given our ridges for nothing.
+    ridges = cca_rs.RidgeCCA().fit(x, y).settings_["ridge"]
+    return {
+        "cca-zoo": zoo(linear.RidgeCCA(5, shrinkage=list(map(shrinkage, ridges))), x, y),
+        "cca_rs": lambda: cca_rs.RidgeCCA().fit(x, y).correlations_,
+    }
+
+
+def searched(model: Any, name: str, axes: list[list[float]], x: Array, y: Array) -> Peers:
+    grid = {name: [[a, b] for a in axes[0] for b in axes[1]]}
+    return {
+        peer: zoo(model_selection.GridSearchCV(model, grid, cv=5, n_jobs=jobs), x, y)
+        for peer, jobs in (("cca-zoo", -1), ("cca-zoo, one job", None))
+    }
+
+
+def tuning(x: Array, y: Array) -> Peers:
+    ridges = [0.001, 0.01, 0.1, 1.0, 10.0]
+    ours = cca_rs.RidgeCCA(1, ridge="cv", ridge_grid=ridges)
+    peers = searched(linear.RidgeCCA(), "shrinkage", [list(map(shrinkage, ridges))] * 2, x, y)
+    return peers | {"cca_rs": lambda: ours.fit(x, y).correlations_}
+
+
+def tuned_kernel(x: Array, y: Array) -> Peers:
+    ridges = [0.001, 0.01, 0.1, 1.0]
+    ours = cca_rs.KernelCCA(1, gamma=0.05, ridge_grid=ridges)
+    model = nonparametric.KCCA(1, kernel="rbf", gamma=0.05)
+    peers = searched(model, "shrinkage", [list(map(shrinkage, ridges))] * 2, x, y)
+    return peers | {"cca_rs": lambda: ours.fit(x, y).correlations_}
+
+
+def tuned_sparse(x: Array, y: Array) -> Peers:
+    axes = [[each.shape[1] ** (-step / 8) for step in range(5)] for each in (x, y)]
+    peers = searched(PMDCCA(1, random_state=0), "l1_bound", axes, x, y)
+    return peers | {"cca_rs": lambda: cca_rs.SparseCCA(1).fit(x, y).correlations_}
+
+
+def low_rank_kernel(x: Array, y: Array) -> Peers:
+    def peer() -> Fitted:
+        features = Nystroem(gamma=0.05, n_components=500, random_state=0).fit_transform
+        return zoo(linear.RidgeCCA(1, shrinkage=shrinkage(0.01)), features(x), features(y))()
+
+    ours = cca_rs.KernelCCA(1, gamma=0.05, ridge=0.01, landmarks=500)
+    return {"scikit-learn, cca-zoo": peer, "cca_rs": lambda: ours.fit(x, y).correlations_}
+
+
+def rendering(x: Array, y: Array) -> Peers:
+    report = cca_rs.RidgeCCA(ridge=1.0).fit(x, y).report()
+    ours = getattr(report, "__repr__" if JOB["task"] == "text" else f"to_{JOB['task']}")
+    peers: Peers = {"cca_rs": lambda: [] if ours() else [np.nan]}
+    if JOB["task"] == "json":
+        tables = report.tables.values()
+        write = methodcaller("to_json", orient="records", double_precision=15)
+        peers["pandas"] = lambda: [] if all(list(map(write, tables))) else [np.nan]
+    return peers
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     JOB: dict[str, Any] = json.loads(sys.argv[2])
-    peers = globals()[JOB["task"]](*read_sets(sys.argv[1]))
+    task = "rendering" if JOB["task"] in ("text", "markdown", "json", "html") else JOB["task"]
+    peers = globals()[task](*read_sets(sys.argv[1], JOB))
     # Ours goes first, since OpenBLAS's threads spin on after their work.
-    for name in sorted(peers, key=lambda name: name != "cca_rs"):
-        seconds, answer = best_of(peers[name])
-        print(json.dumps({"peer": name, "seconds": seconds, "answer": answer}))
+    for name in ["cca_rs", *(name for name in peers if name != "cca_rs" and JOB["peers"])]:
+        print_timing(name, *best_of(peers[name], JOB["budget"]))

@@ -3,3 +3,4 @@
 pub mod calibration;
 pub mod jobs;
 pub mod noise;
+pub mod timing;

@@ -9,6 +9,7 @@ fn python() -> Result<PathBuf> {
 }
 
 pub fn peers(args: &[&str]) -> Result<()> {
+    run(&mut cargo("build --release"))?;
     run(cargo("run --release --package cca-benches --bin peers -- --python")
         .arg(python()?)
         .args(args))

@@ -19,6 +19,7 @@ usage: cargo xtask <task>
   bench [FILTER]          the criterion benches
   bench --peers [FILTER]  the headline jobs beside their peers, then the file jobs
   bench --sweep [FILTER]  other features and shapes beside their peers
+  bench --growth [FILTER] each feature at ten times the rows, and ten times the columns
   bench --files           the file jobs alone
   calibrate [FILTER]      simulate the levels and coverage of the validation
   readme-plot             draw the README's plot again";
@@ -44,7 +45,9 @@ fn main() -> Result<()> {
         ["install-check"] => install::check(),
         ["bench", "--peers"] => bench::peers(&[]).and_then(|()| bench::files()),
         ["bench", "--peers", filter] => bench::peers(&[filter]),
-        ["bench", "--sweep", ref filter @ ..] => bench::peers(&[&["--sweep"], filter].concat()),
+        ["bench", table @ ("--sweep" | "--growth"), ref filter @ ..] => {
+            bench::peers(&[&[table], filter].concat())
+        }
         ["bench", "--files"] => bench::files(),
         ["bench", ref filter @ ..] => {
             run(cargo("bench --package cca-benches --bench jobs --").args(filter))

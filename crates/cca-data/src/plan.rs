@@ -146,17 +146,9 @@ impl Source {
             None => Vec::new(),
         };
         // A covariate that was named without its file must be the same in all that have it.
-        let items: HashSet<&str> = selection
-            .covariates
-            .iter()
-            .flat_map(|list| list.split([',', ':']))
-            .map(str::trim)
-            .collect();
-        for &column in &covariates {
-            let name = self.name(column);
-            if !items.contains(format!("{}.{name}", self.files[column.file].stem).as_str()) {
-                roles.describing(name)?;
-            }
+        let qualified = self.qualified(&roles.catalog, selection.covariates.as_deref());
+        for &column in covariates.iter().filter(|column| !qualified.contains(column)) {
+            roles.describing(self.name(column))?;
         }
         roles.claim(&covariates, "the covariates")?;
         described
@@ -202,6 +194,18 @@ impl Source {
         plan.agreeing.extend(roles.agreeing);
         (plan.labels, plan.sets) = (labels, sets.len());
         Ok((plan, sets.into_iter().map(|(name, _)| name).collect()))
+    }
+
+    /// The columns of those names and ranges in a list that begin with their file's stem.
+    fn qualified(&self, catalog: &Catalog, list: Option<&str>) -> HashSet<ColumnId> {
+        let items = list.into_iter().flat_map(|list| list.split(',')).map(str::trim);
+        let of_item = |item: &str| {
+            let mut columns = catalog.list(item, Some(0), |_| false).unwrap_or_default();
+            columns
+                .retain(|column| item.starts_with(&format!("{}.", self.files[column.file].stem)));
+            columns
+        };
+        items.filter(|item| item.contains('.')).flat_map(of_item).collect()
     }
 
     pub(crate) fn numeric(&self, column: ColumnId) -> Result<ColumnId> {

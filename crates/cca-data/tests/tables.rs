@@ -331,7 +331,7 @@ fn each_covariate_that_is_named_without_its_file_must_agree() {
         load(&files, Some("id"), &selection).map(drop).map_err(|error| error.to_string())
     };
     assert!(with("age,before.site").unwrap_err().contains("column \"age\": this differs"));
-    assert_eq!(with("before.age, before.site"), Ok(()));
+    assert_eq!([with("before.age, before.site"), with("after.age:site")], [Ok(()), Ok(())]);
 }
 
 #[test]

@@ -169,7 +169,9 @@ def test_polars_categories_become_indicators_in_their_own_order():
         model = cca_rs.CCA().fit(frame, y)
         assert list(model.feature_names_in_) == [f"site={levels[1]}", f"site={levels[2]}", "x"]
         by_hand = np.c_[site == levels[1], site == levels[2], x]
-        np.testing.assert_allclose(model.predict(frame), cca_rs.CCA().fit(by_hand, y).predict(by_hand))
+        np.testing.assert_allclose(
+            model.predict(frame), cca_rs.CCA().fit(by_hand, y).predict(by_hand)
+        )
 
 
 def test_an_id_among_the_covariates_is_refused():
