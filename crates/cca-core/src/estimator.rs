@@ -1,66 +1,13 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
-use crate::input::Pick;
-use crate::moments::InPlace;
 use crate::threads::in_pool;
-use crate::validate::tuning_moments;
+use crate::training::{checked_needs, fit_rows};
 use crate::{
-    Error, Impute, Model, Moments, Monitor, Options, Pca, Problem, Result, Schema, Sets, Solver,
-    impute,
+    Error, Impute, Model, Moments, Monitor, Needs, Options, Pca, Problem, Result, Schema, Sets,
+    Solver, Training,
 };
 use faer::Mat;
 use std::sync::Arc;
-
-/// What a method must see of its training rows, beyond their [`Moments`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Needs {
-    /// The rows themselves; such a method cannot be streamed.
-    pub rows: bool,
-    /// The moments of each of several folds, for tuning.
-    pub folds: bool,
-    /// [`Training::fourth_moments`], which takes a second look at the rows.
-    pub fourth_moments: bool,
-    /// Class labels.
-    pub classes: bool,
-    /// [`Problem::covariances`] will be called many times, so a copy of wide rows pays.
-    pub many_products: bool,
-}
-
-/// The training data, in the forms that an estimator's [`Needs`] asked for.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Training<'a> {
-    /// All training rows, with covariates removed and ready to be whitened.
-    pub problem: &'a Problem<'a>,
-    /// The summaries of the tuning folds that have rows.
-    pub folds: &'a [Moments],
-    /// For each set, the weighted mean over rows of `Σ zᵢ²zⱼ²` over `i ≠ j`, on z-scores.
-    pub fourth_moments: &'a [f64],
-    /// The rows, complete and all of positive weight.
-    pub rows: Option<&'a Sets<'a>>,
-    /// Whether this is a part of the data, which may have fewer components than were asked of the
-    /// full fit.
-    pub resample: bool,
-}
-
-impl<'a> Training<'a> {
-    pub(crate) fn of(problem: &'a Problem<'a>, resample: bool) -> Self {
-        Self { problem, folds: &[], fourth_moments: &[], rows: None, resample }
-    }
-
-    /// The number of components to fit, of `available`: those asked for, or at most `default`.
-    ///
-    /// # Errors
-    /// [`Error::TooManyComponents`].
-    pub fn components(&self, available: usize, default: usize) -> Result<usize> {
-        match self.problem.options().components {
-            Some(asked) if asked > available && !self.resample => {
-                Err(Error::TooManyComponents { asked, available })
-            }
-            asked => Ok(asked.unwrap_or(default).min(available)),
-        }
-    }
-}
 
 /// The settings of a method. Fitting them to data gives a [`Model`].
 ///
@@ -199,84 +146,4 @@ pub trait Estimator: Send + Sync {
         self.options_mut().monitor = monitor;
         self
     }
-}
-
-impl Needs {
-    /// Why the moments of folds are not enough, if they are not.
-    pub(crate) fn beyond_folds(self, options: &Options) -> Option<&'static str> {
-        self.holding_rows(options).or(self.fourth_moments.then_some("the analytic ridge"))
-    }
-
-    /// Why all rows must be held, if they must.
-    pub(crate) fn holding_rows(self, options: &Options) -> Option<&'static str> {
-        self.rows.then_some("this method").or(options.impute.map(|_| "imputation"))
-    }
-}
-
-pub(crate) fn checked_needs(
-    estimator: &(impl Estimator + ?Sized),
-    schema: &Schema,
-) -> Result<Needs> {
-    estimator.options().check(schema)?;
-    estimator.needs(schema)
-}
-
-/// Fits to rows that all have positive weight.
-pub(crate) fn fit_rows(
-    estimator: &(impl Estimator + ?Sized),
-    sets: &Sets,
-    rows: Pick,
-    resample: bool,
-) -> Result<Model> {
-    let (options, needs) = (estimator.options(), checked_needs(estimator, &sets.schema)?);
-    if rows.len() < 3 {
-        return Err(Error::TooFewRows { rows: rows.len(), needed: 3 });
-    }
-    let complete = |sets: &Sets, rows: Pick| fit_complete(estimator, needs, sets, rows, resample);
-    if let Some(rule) = options.impute {
-        let (filled, fills) = impute::learn(rule, sets, rows)?;
-        let filled = filled.sets();
-        return Ok(fills.record_in(complete(&filled, filled.all())?));
-    }
-    if needs.rows && rows.len() < sets.rows() {
-        sets.check_cells(rows, |value| !value.is_finite())?;
-        let kept = crate::OwnedSets::pick(sets, rows)?;
-        return complete(&kept.sets(), kept.sets().all());
-    }
-    complete(sets, rows)
-}
-
-/// Fits to rows that have no gaps.
-fn fit_complete(
-    estimator: &(impl Estimator + ?Sized),
-    needs: Needs,
-    sets: &Sets,
-    rows: Pick,
-    resample: bool,
-) -> Result<Model> {
-    let options = estimator.options();
-    let solve = |problem: Problem, folds: &[Moments]| {
-        let fourth_moments = needs.fourth_moments.then(|| {
-            let mut fourth = problem.fourth_moments();
-            fourth.push(sets, rows);
-            fourth.means()
-        });
-        estimator.solve(&Training {
-            problem: &problem,
-            folds,
-            fourth_moments: &fourth_moments.unwrap_or_default(),
-            rows: needs.rows.then_some(sets),
-            resample,
-        })
-    };
-    if needs.folds && !needs.rows {
-        let folds = tuning_moments(sets, rows, options)?;
-        return solve(Problem::new(&Moments::merge(&folds)?, options)?, &folds);
-    }
-    if !needs.many_products
-        && let Some(wide) = InPlace::of(sets, rows, options.standardize, &options.monitor)?
-    {
-        return solve(Problem::in_place(&wide, options)?, &[]);
-    }
-    solve(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
 }

@@ -20,13 +20,14 @@ pub mod random;
 mod solver;
 mod table;
 pub mod threads;
+mod training;
 mod validate;
 
 pub use faer;
 
 pub use classical::Cca;
 pub use error::{Error, Result, ensure_memory};
-pub use estimator::{Estimator, Needs, Training};
+pub use estimator::Estimator;
 pub use inference::{FTest, Inference, OverallTests, SequentialTest};
 pub use input::{Block, Category, Element, OwnedSets, Schema, Sets, View, label_key};
 pub use kernel::{Kernel, KernelFn, KernelMap, Projection};
@@ -38,6 +39,7 @@ pub use options::{Impute, Options, Pca, per_set};
 pub use problem::{Basis, Problem, Solution};
 pub use solver::{Eigen, Pairs, Solver, Svd};
 pub use table::{Column, Table, Values};
+pub use training::{Needs, Training};
 pub use validate::{
     Analysis, Bootstrap, Buckets, CrossValidation, Estimate, Interval, Permutation, SplitHalf,
     Stream, Validation, Verdict, tuning_folds,

@@ -2,6 +2,7 @@
 
 mod common;
 
+use cca_core::faer::Mat;
 use cca_core::random::{Purpose, hash};
 use cca_core::{Buckets, Cca, Error, Estimator, Impute, Model, Moments, Sets, Validation};
 use common::*;
@@ -55,4 +56,33 @@ fn a_newer_format_asks_for_an_upgrade() {
         Model::from_bytes(&bytes).err(),
         Some(Error::NewerRecord { kind: "model", found: 2, known: 1 })
     );
+}
+
+/// The rows behind the stored summaries.
+fn stored_rows<T>(rows: std::ops::Range<usize>, take: impl FnOnce(&Sets) -> T) -> T {
+    let cells = |width: usize, seed: usize| {
+        Mat::from_fn(rows.len(), width, |i, j| {
+            let i = rows.start + i;
+            ((i * (j + seed) * 7 + i * i * (j + 1) + seed) % 23) as f64
+        })
+    };
+    let (x, y, covariates) = (cells(3, 1), cells(2, 5), cells(1, 9));
+    let weights: Vec<f64> = rows.clone().map(|row| (1 + row % 3) as f64).collect();
+    take(&Sets::pair(&x, &y).unwrap().covariates(&covariates).unwrap().weights(weights).unwrap())
+}
+
+#[test]
+fn summaries_of_version_1_still_open_and_merge() {
+    let expected = stored_rows(0..60, |sets| Cca::new().fit(sets).unwrap());
+    let product = Moments::from_bytes(include_bytes!("records/v1/product.moments")).unwrap();
+    let mut begun = Moments::from_bytes(include_bytes!("records/v1/rows.moments")).unwrap();
+    stored_rows(5..60, |sets| begun.push(sets).unwrap());
+    let buckets = Buckets::from_bytes(include_bytes!("records/v1/folds.buckets")).unwrap();
+    let analysis = buckets.analyse(&Cca::new()).unwrap();
+    assert_eq!(analysis.cross_validation.unwrap().folds, 5);
+    let fits = [product, begun].map(|moments| Cca::new().fit_moments(&moments).unwrap());
+    for model in fits.iter().chain([&analysis.model]) {
+        assert_close(model.correlations(), expected.correlations(), 1e-12);
+        assert_close(model.x().means(), expected.x().means(), 1e-12);
+    }
 }

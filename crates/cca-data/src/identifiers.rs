@@ -112,9 +112,31 @@ impl Source {
             || distinct >= 3 && has_id_name(&self.info(column).name)
     }
 
+    /// Those that are text, or have only whole numbers in the first batch. Numbers are far cheaper
+    /// to read than labels.
+    fn without_fractions(&self, columns: &[ColumnId]) -> Result<Vec<ColumnId>> {
+        let (mut kept, numeric): (Vec<ColumnId>, Vec<_>) =
+            columns.iter().partition(|&&column| self.is_text(column));
+        for own in numeric.chunk_by(|a, b| a.file == b.file) {
+            let numbers = own.iter().map(|column| column.index).collect();
+            let request = Request { numbers, ..Request::default() };
+            let head = self.files[own[0].file].reader.batches(request)?.next().transpose()?;
+            let cells = head.unwrap_or_default().numbers;
+            let is_whole = |slot: &usize| {
+                !cells.iter().skip(*slot).step_by(own.len()).any(|cell| cell.fract().abs() > 0.0)
+            };
+            kept.extend((0..own.len()).filter(is_whole).map(|slot| own[slot]));
+        }
+        Ok(kept)
+    }
+
     /// Most measurements give themselves away in the first batch, which is cheap to read.
     fn id_like(&self, columns: &[ColumnId]) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
-        self.identities(&self.identities(columns, 1)?.into_keys().collect::<Vec<_>>(), TELLING_ROWS)
+        let columns = self.without_fractions(columns)?;
+        self.identities(
+            &self.identities(&columns, 1)?.into_keys().collect::<Vec<_>>(),
+            TELLING_ROWS,
+        )
     }
 
     fn is_first(&self, column: ColumnId) -> bool {

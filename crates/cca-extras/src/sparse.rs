@@ -76,6 +76,10 @@ impl SparseCca {
 /// Unit vectors for both sets, in scaled units.
 type Pair = [Vec<f64>; 2];
 
+fn inner(a: &[f64], b: &[f64]) -> f64 {
+    dot(ColRef::from_slice(a), ColRef::from_slice(b))
+}
+
 /// The scaled cross-covariance less the components found so far. It is never formed.
 struct Deflated<'a> {
     problem: &'a Problem<'a>,
@@ -88,60 +92,65 @@ impl<'a> Deflated<'a> {
         Self { problem, scales: [0, 1].map(|set| problem.scales(set)), found: Vec::new() }
     }
 
-    /// The criterion's gradient in `set`, given the other set's vector.
-    fn gradient(&self, set: usize, other: &[f64]) -> Vec<f64> {
-        let mut raw = ColRef::from_slice(other).as_mat().to_owned();
-        scale_rows(&mut raw, &self.scales[1 - set]);
-        let covariances = self.problem.covariances(set, 1 - set, raw.as_ref());
-        let mut gradient: Vec<f64> = covariances
-            .col_as_slice(0)
-            .iter()
-            .zip(&self.scales[set])
-            .map(|(value, scale)| value * scale)
-            .collect();
-        for (strength, pair) in &self.found {
-            let along =
-                strength * dot(ColRef::from_slice(&pair[1 - set]), ColRef::from_slice(other));
-            gradient
-                .iter_mut()
-                .zip(&pair[set])
-                .for_each(|(value, earlier)| *value -= along * earlier);
+    /// The criterion's gradient in `set` at each of the pairs. Together they take one pass over
+    /// the data.
+    fn gradients(&self, set: usize, pairs: &[&Pair]) -> Mat<f64> {
+        let other = 1 - set;
+        let raw = self.weights_of(other, pairs);
+        let mut gradients = self.problem.covariances(set, other, raw.as_ref());
+        scale_rows(&mut gradients, &self.scales[set]);
+        for (k, pair) in pairs.iter().enumerate() {
+            for (strength, earlier) in &self.found {
+                let along = strength * inner(&earlier[other], &pair[other]);
+                let cells = gradients.col_as_slice_mut(k).iter_mut().zip(&earlier[set]);
+                cells.for_each(|(value, earlier)| *value -= along * earlier);
+            }
         }
-        gradient
+        gradients
     }
 
+    /// The next component under each of the bounds, with its strength.
     fn next(
         &self,
-        mut pair: Pair,
-        bounds: &[f64],
+        start: &Pair,
+        bounds: &[Vec<f64>],
         (limit, tolerance): (usize, f64),
-    ) -> Result<(f64, Pair, Stop)> {
-        let mut strength = 0.0;
+    ) -> Result<(Vec<(f64, Pair)>, Stop)> {
+        let mut all = vec![(0.0, start.clone()); bounds.len()];
+        let mut moving: Vec<usize> = (0..bounds.len()).collect();
         let stop = iterate(limit, tolerance, &self.problem.options().monitor, || {
-            let mut squares = 0.0;
+            let mut squares = vec![0.0; bounds.len()];
             for set in 0..2 {
-                let gradient = self.gradient(set, &pair[1 - set]);
-                let Some(next) =
-                    bounded_direction(&gradient, bounds[set] * (gradient.len() as f64).sqrt())
-                else {
-                    continue;
-                };
-                strength = dot(ColRef::from_slice(&next), ColRef::from_slice(&gradient));
-                squares +=
-                    next.iter().zip(&pair[set]).map(|(new, old)| (new - old).powi(2)).sum::<f64>();
-                pair[set] = next;
+                let pairs: Vec<&Pair> = moving.iter().map(|&point| &all[point].1).collect();
+                let gradients = self.gradients(set, &pairs);
+                for (k, &point) in moving.iter().enumerate() {
+                    let (gradient, (strength, pair)) = (gradients.col_as_slice(k), &mut all[point]);
+                    let bound = bounds[point][set] * (gradient.len() as f64).sqrt();
+                    let Some(next) = bounded_direction(gradient, bound) else { continue };
+                    *strength = inner(&next, gradient);
+                    let changes = next.iter().zip(&pair[set]).map(|(new, old)| (new - old).powi(2));
+                    squares[point] += changes.sum::<f64>();
+                    pair[set] = next;
+                }
             }
-            Ok(squares.sqrt())
+            moving.retain(|&point| squares[point].sqrt() > tolerance);
+            Ok(squares.into_iter().fold(0.0, f64::max).sqrt())
         })?;
-        Ok((strength, pair, stop))
+        Ok((all, stop))
+    }
+
+    fn weights_of(&self, set: usize, pairs: &[&Pair]) -> Mat<f64> {
+        let mut weights = Mat::zeros(self.scales[set].len(), pairs.len());
+        for (k, pair) in pairs.iter().enumerate() {
+            weights.col_as_slice_mut(k).copy_from_slice(&pair[set]);
+        }
+        scale_rows(&mut weights, &self.scales[set]);
+        weights
     }
 
     /// Raw weights, with a column for each pair.
     fn weights(&self, pairs: &[&Pair]) -> Vec<Mat<f64>> {
-        let weights = |(set, scales): (usize, &Vec<f64>)| {
-            Mat::from_fn(scales.len(), pairs.len(), |j, k| pairs[k][set][j] * scales[j])
-        };
-        self.scales.iter().enumerate().map(weights).collect()
+        (0..2).map(|set| self.weights_of(set, pairs)).collect()
     }
 }
 
@@ -219,11 +228,9 @@ impl Estimator for SparseCca {
                     |problem, (starts, _), grid| {
                         let deflated = Deflated::new(problem);
                         // Held-out correlations are far noisier than this tolerance.
-                        let fit = |bounds: &Vec<f64>| {
-                            Ok(deflated.next(starts[0].clone(), bounds, (30, 1e-2))?.1)
-                        };
-                        let pairs: Vec<Pair> = grid.iter().map(fit).collect::<Result<_>>()?;
-                        Ok(deflated.weights(&pairs.iter().collect::<Vec<_>>()))
+                        let (found, _) = deflated.next(&starts[0], grid, (30, 1e-2))?;
+                        Ok(deflated
+                            .weights(&found.iter().map(|(_, pair)| pair).collect::<Vec<_>>()))
                     },
                 );
                 tuned?.record(&mut solution)
@@ -233,8 +240,9 @@ impl Estimator for SparseCca {
             starts(problem, |available| training.components(available, DEFAULT_COMPONENTS))?;
         let (mut deflated, mut stops) = (Deflated::new(problem), Vec::new());
         for start in starts {
-            let (strength, pair, stop) = deflated.next(start, &bounds, (10_000, 1e-8))?;
-            deflated.found.push((strength, pair));
+            let (found, stop) =
+                deflated.next(&start, std::slice::from_ref(&bounds), (10_000, 1e-8))?;
+            deflated.found.extend(found);
             stops.push(stop);
         }
         let (criterion, pairs): (Vec<f64>, Vec<&Pair>) =

@@ -1,6 +1,8 @@
 //! Rows that are kept, for resamples and streams.
 
 use super::{Pick, Schema, Sets, View};
+use crate::linalg::{row_shares, untouched_zeros};
+use crate::threads::{fan_out, shares};
 use crate::{Error, Result};
 use faer::{MatMut, MatRef};
 use std::sync::Arc;
@@ -20,6 +22,13 @@ fn extend<T: Copy>(kept: &mut Option<Vec<T>>, new: Option<&[T]>, rows: Pick) {
     if let (Some(kept), Some(new)) = (kept, new) {
         kept.extend(rows.iter().map(|row| new[row]));
     }
+}
+
+fn retain<T: Copy>(cells: &mut Vec<T>, width: usize, rows: &[usize]) {
+    for (to, from) in rows.iter().enumerate() {
+        cells.copy_within(from * width..(from + 1) * width, to * width);
+    }
+    cells.truncate(rows.len() * width);
 }
 
 impl OwnedSets {
@@ -56,34 +65,43 @@ impl OwnedSets {
             ));
         }
         let (width, old) = (self.schema.width(), self.values.len());
-        let cells = rows.len() * width;
+        let (cells, fresh) = (rows.len() * width, self.values.capacity() == 0);
         self.values.try_reserve(cells).map_err(|_| Error::TooLarge {
             what: "holding the rows".into(),
             bytes: (old + cells).saturating_mul(8),
             remedy: "use fewer rows or columns, or settings that need only moments",
         })?;
+        if fresh {
+            // The room is there, but fresh zeros leave their first touch to the threads below.
+            drop(std::mem::take(&mut self.values));
+            self.values = untouched_zeros(cells);
+        }
         self.values.resize(old + cells, 0.0);
         let into = MatMut::from_row_major_slice_mut(&mut self.values[old..], rows.len(), width);
-        sets.copy_shifted(rows, &vec![0.0; width], into);
+        let unshifted = vec![0.0; width];
+        fan_out(row_shares(into, shares(rows.len(), 2 * cells)), 2 * cells, |(part, into)| {
+            sets.copy_shifted(rows.part(part), &unshifted, into);
+        });
         extend(&mut self.weights, sets.weights.as_deref(), rows);
         extend(&mut self.groups, sets.groups.as_deref(), rows);
         extend(&mut self.classes, sets.classes.as_deref(), rows);
         Ok(())
     }
 
-    /// Forgets the rows and keeps their memory.
-    pub(crate) fn clear(&mut self) {
-        self.values.clear();
-        self.weights.iter_mut().for_each(Vec::clear);
-        self.groups.iter_mut().chain(&mut self.classes).for_each(Vec::clear);
-    }
-
     pub(crate) fn rows(&self) -> usize {
         self.values.len() / self.schema.width()
     }
 
-    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
-        self.values.chunks_exact_mut(self.schema.width())
+    /// Row by row.
+    pub(crate) fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Keeps the listed rows, which are in ascending order, and the memory of the others.
+    pub(crate) fn retain(&mut self, rows: &[usize]) {
+        retain(&mut self.values, self.schema.width(), rows);
+        self.weights.iter_mut().for_each(|weights| retain(weights, 1, rows));
+        self.groups.iter_mut().chain(&mut self.classes).for_each(|keys| retain(keys, 1, rows));
     }
 
     /// The rows, borrowed.

@@ -4,9 +4,9 @@ use super::buckets::{Buckets, Slicer};
 use super::deal::{SMALL, Units};
 use super::partition::{Dealt, Partition, others};
 use super::{Bootstrap, CrossValidation, Permutation, SplitHalf, Validation, Verdict};
-use crate::estimator::checked_needs;
 use crate::note::{Note, NoteKind};
 use crate::random::Purpose;
+use crate::training::checked_needs;
 use crate::{Error, Estimator, Model, OwnedSets, Result, Sets};
 
 /// Below this, the default cross-validation is not tried.

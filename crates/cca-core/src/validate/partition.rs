@@ -3,10 +3,10 @@
 
 use super::Validation;
 use super::buckets::{Buckets, Slicer};
-use crate::estimator::fit_rows;
 use crate::input::Pick;
 use crate::problem::FourthMoments;
 use crate::threads::fan_out;
+use crate::training::fit_rows;
 use crate::{Estimator, Model, Moments, Problem, Result, ScoreSums, Sets, Training};
 use std::collections::HashMap;
 

@@ -1,12 +1,12 @@
 //! What a permutation test computes in each shuffle.
 
 use super::restore::restore_groups;
-use crate::estimator::{checked_needs, fit_rows};
 use crate::input::Pick;
 use crate::linalg::{
     add_product, gram, leading_log_minors, leading_right_vectors, product, rotate_out, scale_rows,
 };
 use crate::threads::chunks;
+use crate::training::{checked_needs, fit_rows};
 use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
 use faer::{Mat, MatRef};
 

@@ -4,10 +4,10 @@ use super::buckets::Buckets;
 use super::deal::SMALL;
 use super::partition::{Dealt, Partition};
 use super::{Analysis, Validation};
-use crate::estimator::checked_needs;
 use crate::input::Pick;
 use crate::random::{Purpose, hash};
 use crate::threads::chunks;
+use crate::training::checked_needs;
 use crate::{Error, Estimator, OwnedSets, Result, Schema, Sets};
 
 /// Rows are summarized in runs of at least this many cells.
@@ -64,7 +64,8 @@ impl Sample {
         while self.tags.len() > (SAMPLE_CELLS / sets.schema.width()).clamp(2000, 100_000) {
             self.bound -= self.bound / 3;
             let (rows, tags) = under(&mut self.tags.iter().copied(), self.bound);
-            (self.rows, self.tags) = (OwnedSets::select(&self.rows.sets(), &rows)?, tags);
+            self.rows.retain(&rows);
+            self.tags = tags;
         }
         Ok(())
     }
@@ -130,7 +131,8 @@ impl<'a> Stream<'a> {
                 Sample {
                     rows: OwnedSets::select(&sets, &[])?,
                     tags: Vec::new(),
-                    bound: u64::MAX,
+                    // Only cross-validation needs a sample.
+                    bound: if self.validation.folds == Some(0) { 0 } else { u64::MAX },
                     seen: 0,
                 },
             )),
@@ -142,7 +144,7 @@ impl<'a> Stream<'a> {
             other => other,
         })?;
         sample.offer(&sets, &slices, self.validation.seed)?;
-        pending.clear();
+        pending.retain(&[]);
         Ok(())
     }
 

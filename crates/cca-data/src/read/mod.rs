@@ -90,8 +90,8 @@ impl Batch {
         number: impl Fn(usize) -> Column,
         label: impl Fn(usize, usize) -> Label,
     ) -> Self {
-        let (count, width) = (rows.len(), request.width());
-        let mut numbers = vec![0.0; count * width];
+        let width = request.width();
+        let mut numbers = vec![0.0; rows.len() * width];
         // A strip of rows stays in the cache while each column is read in order.
         for (strip, cells) in numbers.chunks_mut(32 * width.max(1)).enumerate() {
             for (slot, &column) in request.numbers.iter().chain(&request.watched).enumerate() {
@@ -101,6 +101,17 @@ impl Batch {
                 }
             }
         }
+        Self::of_numbers(request, rows, numbers, label)
+    }
+
+    /// The same, of numbers that already stand as requested.
+    fn of_numbers(
+        request: &Request,
+        rows: Range<usize>,
+        numbers: Vec<f64>,
+        label: impl Fn(usize, usize) -> Label,
+    ) -> Self {
+        let (count, width) = (rows.len(), request.width());
         let any_infinite = numbers.iter().fold(false, |any, value| any | value.is_infinite());
         let infinite = numbers
             .iter()

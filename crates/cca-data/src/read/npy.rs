@@ -4,6 +4,7 @@ use super::{
     Batch, Batches, ColumnInfo, Kind, Origin, Reader, Request, batch_rows, number_label, unnamed,
 };
 use crate::{DataError, Result, limits};
+use cca_core::threads::chunks;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -109,13 +110,17 @@ impl NpyReader {
         count: usize,
         into: &mut Vec<f64>,
     ) -> io::Result<()> {
-        let mut bytes = vec![0; count * self.size];
+        let mut buffer = vec![0; (count * self.size).min(1 << 16)];
         file.seek(SeekFrom::Start(self.start + (first * self.size) as u64))?;
-        file.read_exact(&mut bytes)?;
-        if self.big_endian {
-            bytes.chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
+        into.reserve(count);
+        for part in chunks(count * self.size, buffer.len()) {
+            let bytes = &mut buffer[..part.len()];
+            file.read_exact(bytes)?;
+            if self.big_endian {
+                bytes.chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
+            }
+            (self.decode)(bytes, into);
         }
-        (self.decode)(&bytes, into);
         Ok(())
     }
 
@@ -135,6 +140,10 @@ impl NpyReader {
                 starts[column] = values.len();
                 self.read(file, column * self.rows + rows.start, count, &mut values)?;
             }
+        }
+        let whole_rows = self.by_rows && request.numbers.iter().copied().eq(0..width);
+        if whole_rows && request.watched.is_empty() && request.labels.is_empty() {
+            return Ok(Batch::of_numbers(request, rows, values, |_, _| None));
         }
         let (values, down) = (values.as_slice(), if self.by_rows { width } else { 1 });
         Ok(Batch::gather(
@@ -165,7 +174,7 @@ impl Reader for NpyReader {
         } else {
             8 * batch_rows(request.width())
         };
-        let batches = cca_core::threads::chunks(self.rows, height);
+        let batches = chunks(self.rows, height);
         Ok(Box::new(
             batches.map(move |rows| {
                 self.batch(&file, &request, rows).map_err(DataError::io(&self.name))

@@ -3,9 +3,9 @@
 use super::Input;
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
-    add_gram, add_product, product, scale_rows, select_rows, set_product, whitener,
+    add_gram, add_product, buffer_in, product, select_rows, set_product, sum_over_blocks, whitener,
 };
-use cca_core::threads::{fan_out, shares};
+use cca_core::threads::chunks;
 use cca_core::{Block, Moments, Monitor, Result, Schema, Sets};
 use std::sync::Arc;
 
@@ -83,11 +83,19 @@ impl Features {
         self.landmarks.nrows()
     }
 
-    fn write(&self, input: &Input, rows: &[usize], into: MatMut<f64>) {
+    fn write(&self, input: &Input, rows: &[usize], mut into: MatMut<f64>) {
         let values = input
             .kernel
             .matrix(select_rows(input.rows.as_ref(), rows).as_ref(), self.landmarks.as_ref());
-        set_product(into, values.as_ref(), self.whitener.as_ref());
+        // The whitener is upper triangular.
+        for panel in chunks(self.rank(), 64) {
+            let factor = self.whitener.get(..panel.end, panel.clone());
+            set_product(
+                into.as_mut().get_mut(.., panel.clone()),
+                values.get(.., ..panel.end),
+                factor,
+            );
+        }
     }
 
     /// The coefficients on the landmarks that give the same scores as these feature weights.
@@ -112,26 +120,24 @@ pub(super) fn moments(
         .map(|(set, features)| Block::numbered(set.name(), features.rank()));
     let schema = Arc::new(Schema::new(blocks.collect(), None)?);
     let (size, work) = (schema.width() + 1, rows.len() * schema.width().pow(2));
-    let parts = fan_out(shares(rows.len(), work), work, |share| {
-        let mut sum = Mat::zeros(size, size);
-        for rows in rows[share].chunks(384) {
-            monitor.poll()?;
-            let mut block = Mat::ones(rows.len(), size);
-            (0..2).for_each(|set| {
-                features[set].write(&inputs[set], rows, block.get_mut(.., schema.columns(set)))
-            });
-            scale_rows(
-                &mut block,
-                &rows.iter().map(|&row| sets.weight(row).sqrt()).collect::<Vec<_>>(),
-            );
-            add_gram(sum.as_mut(), block.as_ref());
+    let add = |block: std::ops::Range<usize>, scratch: &mut Vec<f64>, sum: MatMut<f64>| {
+        monitor.poll()?;
+        let rows = &rows[block];
+        let mut values = buffer_in(scratch, rows.len(), size);
+        values.as_mut().col_mut(size - 1).fill(1.0);
+        for (set, features) in features.iter().enumerate() {
+            features.write(&inputs[set], rows, values.as_mut().get_mut(.., schema.columns(set)));
         }
-        Ok(sum)
-    });
-    let sum =
-        parts.into_iter().try_fold(Mat::zeros(size, size), |sum, part: Result<Mat<f64>>| {
-            part.map(|part| sum + part)
-        })?;
+        for (mut values, &row) in values.as_mut().row_iter_mut().zip(rows) {
+            if sets.weight(row) != 1.0 {
+                values *= sets.weight(row).sqrt();
+            }
+        }
+        add_gram(sum, values.as_ref());
+        Ok(())
+    };
+    let (sum, outcomes) = sum_over_blocks((size, size), 0..rows.len(), 240, work, add);
+    outcomes.into_iter().collect::<Result<()>>()?;
     inputs[0].check(true, sum.is_all_finite())?;
     Moments::from_sums(sum, rows.len(), schema)
 }

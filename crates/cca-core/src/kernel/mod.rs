@@ -1,7 +1,10 @@
 //! Kernel functions. They live here because a saved model must be able to score new rows.
 
+mod decay;
+
 use crate::linalg::product;
 use crate::threads::{chunks, fan_out};
+use decay::decay;
 use faer::{Mat, MatRef};
 use std::{fmt, sync::Arc};
 
@@ -55,11 +58,16 @@ impl Kernel {
             }
             Self::Rbf { gamma } => {
                 let (from_a, from_b) = (squared_lengths(a), squared_lengths(b));
-                for (j, length) in from_b.into_iter().enumerate() {
-                    for (dot, other) in values.col_as_slice_mut(j).iter_mut().zip(&from_a) {
-                        *dot = (gamma * (2.0 * *dot - length - other).min(0.0)).exp();
-                    }
-                }
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        for (j, length) in from_b.into_iter().enumerate() {
+                            for (dot, other) in values.col_as_slice_mut(j).iter_mut().zip(&from_a) {
+                                *dot = decay(gamma * (2.0 * *dot - length - other).min(0.0));
+                            }
+                        }
+                    },
+                );
             }
             Self::Linear | Self::Own(_) => {}
         }

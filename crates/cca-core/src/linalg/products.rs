@@ -1,0 +1,156 @@
+//! Products of matrices.
+
+use super::{mirror, zeros};
+use crate::threads::{chunks, fan_out, par, shares};
+use faer::linalg::matmul::{matmul, triangular};
+use faer::{Accum, ColRef, Mat, MatMut, MatRef, Par};
+use std::ops::Range;
+use triangular::BlockStructure::{Rectangular, TriangularLower};
+
+/// A product with at most this many columns is bound by reading its left factor.
+const THIN: usize = 16;
+
+fn multiply(into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f64>, factor: f64) {
+    let cells = a.nrows() * a.ncols();
+    if b.ncols() > THIN || b.ncols() == 0 || cells < 1 << 16 {
+        return matmul(
+            into,
+            accum,
+            a,
+            b,
+            factor,
+            par(a.nrows().max(8) * a.ncols() * b.ncols() / 4),
+        );
+    }
+    thin_product(into, accum, a, b, factor);
+}
+
+/// faer would repack the large factor on one thread, so it is split here and read as it lies.
+fn thin_product(mut into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f64>, factor: f64) {
+    let (work, by_columns) = (4 * a.nrows() * a.ncols(), a.row_stride() == 1);
+    if accum == Accum::Replace {
+        into.fill(0.0);
+    }
+    if by_columns {
+        let parts = fan_out(shares(a.ncols(), work), work, |share| {
+            let mut sum = Mat::zeros(a.nrows(), b.ncols());
+            for strip in chunks(share.len(), 64)
+                .map(|strip| share.start + strip.start..share.start + strip.end)
+            {
+                matmul(
+                    sum.as_mut(),
+                    Accum::Add,
+                    a.get(.., strip.clone()),
+                    b.get(strip, ..),
+                    factor,
+                    Par::Seq,
+                );
+            }
+            sum
+        });
+        return parts.iter().for_each(|part| into += part);
+    }
+    let left = b.transpose().to_owned();
+    let parts = fan_out(shares(a.nrows(), work), work, |share| {
+        let mut turned = Mat::zeros(b.ncols(), share.len());
+        match b.ncols() {
+            1 => matmul(
+                turned.as_mut().transpose_mut(),
+                Accum::Replace,
+                a.get(share.clone(), ..),
+                b,
+                factor,
+                Par::Seq,
+            ),
+            _ => matmul(
+                turned.as_mut(),
+                Accum::Replace,
+                &left,
+                a.get(share.clone(), ..).transpose(),
+                factor,
+                Par::Seq,
+            ),
+        }
+        (share, turned)
+    });
+    for (share, turned) in parts {
+        let mut rows = into.as_mut().get_mut(share, ..);
+        rows += turned.transpose();
+    }
+}
+
+/// `into = a·b`.
+pub fn set_product(into: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>) {
+    multiply(into, Accum::Replace, a, b, 1.0);
+}
+
+/// `into += factor·a·b`.
+pub fn add_product(into: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>, factor: f64) {
+    multiply(into, Accum::Add, a, b, factor);
+}
+
+/// `a·b`.
+pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
+    let mut result = zeros(a.nrows(), b.ncols());
+    set_product(result.as_mut(), a, b);
+    result
+}
+
+/// `lower += aᵀa`, on and below the diagonal only.
+pub fn add_gram(lower: MatMut<f64>, a: MatRef<f64>) {
+    let par = par(a.nrows() * a.ncols() * a.ncols() / 8);
+    let left = a.transpose();
+    triangular::matmul(
+        lower,
+        TriangularLower,
+        Accum::Add,
+        left,
+        Rectangular,
+        a,
+        Rectangular,
+        1.0,
+        par,
+    );
+}
+
+/// `aᵀa`.
+pub fn gram(a: MatRef<f64>) -> Mat<f64> {
+    let mut result = zeros(a.ncols(), a.ncols());
+    add_gram(result.as_mut(), a);
+    mirror(&mut result);
+    result
+}
+
+/// `aᵀb`.
+pub fn dot(a: ColRef<f64>, b: ColRef<f64>) -> f64 {
+    faer::linalg::matmul::dot::inner_prod(a.transpose(), faer::Conj::No, b, faer::Conj::No)
+}
+
+/// Above this width the threads share one matrix of sums, in place of each having its own.
+pub(crate) const SHARED_WIDTH: usize = 1024;
+
+/// The sum of what `add` puts into a matrix for each block of `range`, and what else it returns.
+/// It also gets scratch space, which each thread keeps from block to block.
+pub fn sum_over_blocks<T: Send>(
+    (rows, columns): (usize, usize),
+    range: Range<usize>,
+    block: usize,
+    work: usize,
+    add: impl Fn(Range<usize>, &mut Vec<f64>, MatMut<f64>) -> T + Sync,
+) -> (Mat<f64>, Vec<T>) {
+    let shared = rows * columns > SHARED_WIDTH * SHARED_WIDTH;
+    let (work, block) = if shared { (0, block.max(512)) } else { (work, block) };
+    let parts = fan_out(shares(range.len(), work), work, |share| {
+        let (mut sum, mut scratch, first) =
+            (zeros(rows, columns), Vec::new(), range.start + share.start);
+        let blocks = chunks(share.len(), block).map(|block| first + block.start..first + block.end);
+        let results: Vec<T> = blocks.map(|block| add(block, &mut scratch, sum.as_mut())).collect();
+        (sum, results)
+    });
+    let joined = parts.into_iter().reduce(|(mut sum, mut results), part| {
+        sum += part.0;
+        results.extend(part.1);
+        (sum, results)
+    });
+    joined.unwrap_or_else(|| (zeros(rows, columns), Vec::new()))
+}

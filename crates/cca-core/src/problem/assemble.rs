@@ -1,0 +1,92 @@
+//! The conventions of scale and sign that every model has.
+
+use super::{Problem, Solution};
+use crate::linalg::{reciprocal, scale_columns, scale_rows};
+use crate::model::{FittedSet, ScoreMap, ScoreSums};
+use crate::{Error, Model, Result};
+use faer::Mat;
+
+impl Problem<'_> {
+    /// `products` holds, for each set, its variables' sums of products with the scores of all sets.
+    pub(super) fn assemble(
+        &self,
+        solution: Solution,
+        maps: Vec<(ScoreMap, Option<Mat<f64>>)>,
+        mut products: Vec<Mat<f64>>,
+        sums: &ScoreSums,
+    ) -> Result<Model> {
+        let (sets, count) = (maps.len(), solution.criterion.len());
+        let mut factors: Vec<f64> = (0..sets * count)
+            .map(|j| (sums.squares(j / count, j % count) * self.unit).sqrt().recip())
+            .collect();
+        if count == 0 || !factors.iter().all(|factor| factor.is_normal()) {
+            let cause =
+                "a component's scores do not vary; ask for fewer components, or change the penalty";
+            return Err(Error::Degenerate(cause.into()));
+        }
+        for (set, products) in products.iter_mut().enumerate() {
+            scale_rows(
+                products,
+                &self
+                    .spreads(set)
+                    .iter()
+                    .map(|spread| reciprocal(*spread) * self.unit)
+                    .collect::<Vec<_>>(),
+            );
+        }
+        for k in 0..count {
+            let loadings = products[0].col_as_slice(k);
+            let largest = products[0].col(k).norm_max() - 1e-9 / factors[k];
+            if loadings
+                .iter()
+                .find(|loading| loading.abs() >= largest)
+                .is_some_and(|loading| *loading < 0.0)
+            {
+                (0..sets).for_each(|set| factors[set * count + k] *= -1.0);
+            }
+        }
+        let fitted = maps.into_iter().zip(products).enumerate().map(
+            |(set, ((mut map, own), mut structure))| {
+                for (j, factor) in factors.iter().enumerate() {
+                    // Adding 0 turns −0 into 0.
+                    structure
+                        .col_as_slice_mut(j)
+                        .iter_mut()
+                        .for_each(|cell| *cell = (*cell * factor).clamp(-1.0, 1.0) + 0.0);
+                }
+                let factors = &factors[set * count..][..count];
+                map.scale(factors);
+                let score_correlations = own.map(|mut own| {
+                    scale_columns(&mut own, |k| factors[k] * self.unit);
+                    scale_rows(&mut own, factors);
+                    own
+                });
+                FittedSet { map, structure, score_correlations, rank: solution.ranks[set] }
+            },
+        );
+        Ok(Model {
+            sets: fitted.collect(),
+            method: solution.method.into(),
+            schema: self.margins.schema.clone(),
+            rows: self.margins.rows,
+            rows_read: self.margins.rows,
+            freedom: self.freedom,
+            grouped: self.margins.grouped,
+            correlations: (0..count).map(|k| sums.correlation(k)).collect(),
+            criterion: solution.criterion,
+            spectrum: None,
+            test_statistic: solution.test_statistic,
+            centring: self.centring.clone(),
+            std_devs: self.std_devs.clone(),
+            spreads: self.spreads.clone(),
+            missing: Vec::new(),
+            parameters: solution
+                .parameters
+                .into_iter()
+                .map(|(name, values)| (name.into(), values))
+                .collect(),
+            notes: self.constant_note().into_iter().chain(solution.notes).collect(),
+            tables: solution.tables.into_iter().chain(sums.pair_table(self.schema())).collect(),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Partialling the covariates out of the products.
+
+use super::{Problem, Products};
+use crate::linalg::{self, add_product, product};
+use crate::moments::Scatter;
+use crate::{Error, Result, Sets};
+use faer::Mat;
+
+impl Problem<'_> {
+    pub(super) fn remove_covariates(&mut self) -> Result<()> {
+        let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
+        let basis = self.whiten(sets, 0.0)?;
+        if basis.size() + 2 > self.freedom {
+            let (rows, block) = (self.margins.rows, &self.schema().blocks[sets]);
+            let levels = block.categories.iter().map(|category| {
+                format!(
+                    "; {:?} has {} levels, each an indicator",
+                    category.column,
+                    category.levels.len()
+                )
+            });
+            return Err(Error::Degenerate(format!(
+                "{} covariates leave nothing of {rows} rows to fit{}; use fewer",
+                block.width,
+                levels.collect::<String>()
+            )));
+        }
+        let weights = basis.all_weights(self);
+        let root = self.unit.sqrt();
+        let Products::Held(scatter) = &mut self.products else {
+            unreachable!("rows with covariates are never left in place")
+        };
+        // Each column's length along each orthonormal direction of the covariates.
+        let along = match scatter.to_mut() {
+            Scatter::Root(rows) => {
+                let directions = &basis.scores;
+                let along = product(directions.transpose(), rows.view());
+                add_product(rows.view_mut(), directions.as_ref(), along.as_ref(), -1.0);
+                along
+            }
+            Scatter::Product(gram) => {
+                let along = product(weights.transpose(), gram.get(covariates.clone(), ..)) * root;
+                add_product(gram.as_mut(), along.transpose(), along.as_ref(), -1.0);
+                along
+            }
+        };
+        self.centring.slopes =
+            Some(product(weights.as_ref(), along.get(.., ..covariates.start)) * root);
+        self.covariate_weights = weights;
+        self.freedom -= basis.size();
+        self.unit = self.margins.unit(self.freedom);
+        self.spreads = self.products.norms(self.unit.sqrt());
+        for j in 0..covariates.start {
+            // A residual also carries the rounding of what was subtracted from it.
+            let slopes = self.centring.slopes.iter().flat_map(|slopes| slopes.col_as_slice(j));
+            let inherited: f64 = slopes
+                .zip(&self.noise[covariates.clone()])
+                .map(|(slope, noise)| slope.abs() * noise)
+                .sum();
+            self.noise[j] = (self.noise[j] + inherited).max(self.tolerance() * self.std_devs[j]);
+        }
+        self.silence_constants();
+        Ok(())
+    }
+
+    /// Ones, then the whitened covariates: a basis of all that is removed from the sets.
+    pub(crate) fn removed(&self, sets: &Sets) -> Mat<f64> {
+        let mut removed = Mat::ones(sets.rows(), 1 + self.covariate_weights.ncols());
+        if let Some(view) = sets.covariate_view() {
+            let centred =
+                self.centring.centred(self.schema(), self.schema().sets, view, sets.all());
+            linalg::set_product(
+                removed.get_mut(.., 1..),
+                centred.as_ref(),
+                self.covariate_weights.as_ref(),
+            );
+        }
+        removed
+    }
+}
