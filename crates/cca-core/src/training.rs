@@ -128,8 +128,9 @@ fn fit_complete(
         let folds = tuning_moments(sets, rows, options)?;
         return solve(Problem::new(&Moments::merge(&folds)?, options)?, &folds);
     }
+    let whitens_z_scores = options.standardize && !needs.rows;
     if !needs.many_products
-        && let Some(wide) = InPlace::of(sets, rows, options.standardize, &options.monitor)?
+        && let Some(wide) = InPlace::of(sets, rows, whitens_z_scores, &options.monitor)?
     {
         return solve(Problem::in_place(&wide, options)?, &[]);
     }

@@ -5,7 +5,20 @@ use crate::plan::{Plan, Term};
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Source};
 use cca_core::{Block, Model, Note, NoteKind, short_list};
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+
+/// The columns that a block is made from: its plain variables, and the labels of its indicators.
+fn source_columns(block: &Block) -> Vec<Cow<'_, str>> {
+    let is_indicator = |j: &usize| {
+        block
+            .categories()
+            .iter()
+            .any(|own| (own.first..own.first + own.levels.len() - 1).contains(j))
+    };
+    let plain = (0..block.width()).filter(|j| !is_indicator(j)).map(|j| block.variable(j));
+    plain.chain(block.categories().iter().map(|own| own.column.as_str().into())).collect()
+}
 
 impl Source {
     /// Finds by name the variables of the set called `only`, or else of each set that is present,
@@ -67,11 +80,11 @@ impl Source {
         let used: HashSet<ColumnId> = blocks.iter().flatten().map(Term::column).collect();
         let mut plan = self.positional_plan()?;
         for (block, fault) in faults {
-            let is_present = |j: usize| {
-                catalog.named(&block.variable(j)).iter().any(|column| !used.contains(column))
-            };
-            let present = (0..block.width()).filter(|&j| is_present(j)).count();
-            if used.is_empty() || present == block.width() {
+            let is_present =
+                |name: &&Cow<str>| catalog.named(name).iter().any(|column| !used.contains(column));
+            let needed = source_columns(block);
+            let present = needed.iter().filter(is_present).count();
+            if used.is_empty() || present == needed.len() {
                 return Err(fault);
             }
             let message = format!("Set {:?} was left out, since {fault}", block.name());
@@ -93,13 +106,22 @@ impl Source {
         let by_position = !block.is_named()
             && whole_file.len() == block.width()
             && catalog.named(&block.variable(0)).is_empty();
+        let number = |column| match self.numeric(column) {
+            Err(DataError::TextColumn { file, column, holds }) => {
+                Err(DataError::Selection(format!(
+                    "column {column:?} of {file} holds {holds}, where the model has numbers; correct \
+                 it, or ask for another set alone"
+                )))
+            }
+            column => column.map(Term::Number),
+        };
         while at < block.width() {
             let term = match categories.next_if(|category| category.first == at) {
                 Some(category) => {
                     Term::Levels(catalog.one(&category.column, file)?, category.levels.clone())
                 }
-                None if by_position => Term::Number(self.numeric(whole_file[at])?),
-                None => Term::Number(self.numeric(catalog.one(&block.variable(at), file)?)?),
+                None if by_position => number(whole_file[at])?,
+                None => number(catalog.one(&block.variable(at), file)?)?,
             };
             at += term.width();
             terms.push(term);

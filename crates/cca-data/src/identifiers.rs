@@ -247,18 +247,13 @@ impl Source {
     }
 
     /// Whether a file's row names can stand in for an id column that it lacks. Numbers are
-    /// usually just what R or pandas counted, unless another file has that column.
-    pub(crate) fn are_ids(&self, row_names: ColumnId, named_elsewhere: bool) -> Result<bool> {
+    /// usually just what R or pandas counted.
+    pub(crate) fn are_ids(&self, row_names: ColumnId) -> Result<bool> {
         let reader = &self.files[row_names.file].reader;
         let request = Request { labels: vec![row_names.index], ..Request::default() };
         let head = reader.batches(request)?.next().transpose()?.unwrap_or_default().labels.concat();
-        let numbers: Option<Vec<i128>> =
-            head.iter().flatten().map(|label| level(label).parse().ok()).collect();
-        let counts = |numbers: &[i128]| {
-            (0..=1).any(|first| numbers.iter().zip(first..).all(|(number, count)| *number == count))
-        };
-        Ok(reader.is_transposed()
-            || numbers.is_none_or(|numbers| named_elsewhere && !counts(&numbers)))
+        let is_number = |label: &str| level(label).parse::<i128>().is_ok();
+        Ok(reader.is_transposed() || !head.iter().flatten().all(|label| is_number(label)))
     }
 
     pub(crate) fn misaligned(&self, [a, b]: [ColumnId; 2]) -> DataError {

@@ -2,7 +2,7 @@
 
 use crate::plan::Term;
 use crate::read::text::{Cell, Cells, Records, Text, trimmed};
-use crate::read::{Kind, Opened, Reader, Request};
+use crate::read::{Kind, Opened, Reader, Request, with_codes};
 use crate::source::{File, file_name};
 use crate::{DataError, DecimalMark, ReadOptions, Result, Selection, Source};
 use cca_core::faer::Mat;
@@ -40,7 +40,7 @@ fn from_text(text: &Text) -> Result<Printed> {
         .iter()
         .flat_map(|line| &line.1)
         .any(|field| Cells::evidence(field.as_bytes()) == Some(DecimalMark::Comma))
-        && text.has_one_mark();
+        && !text.is_sheet;
     let cells =
         Cells::new(text.options.decimal.or(commas.then_some(DecimalMark::Comma)), &text.options)
             .with_codes();
@@ -188,7 +188,7 @@ pub fn read_matrix(
     let name = file_name(path);
     let printed = match Opened::new(path, &name, options)? {
         Opened::Text(text) => from_text(&text)?,
-        Opened::Typed(reader) => from_typed(&*reader)?,
+        Opened::Typed(reader) => from_typed(&*with_codes(reader, &options.missing))?,
     };
     let (header, matrix) = square(printed, &name)?;
     let columns =

@@ -5,7 +5,7 @@ use crate::identifiers::{identity, level};
 use crate::pairing::Rows;
 use crate::plan::{Plan, Term};
 use crate::read::Request;
-use crate::read::text::{is_missing_label, missing_codes};
+use crate::read::text::is_missing_label;
 use crate::source::ColumnId;
 use crate::{Data, DataError, DropNa, Label, Result, Source};
 use cca_core::{Intake, Note, NoteKind, Schema, label_key, short_list};
@@ -31,8 +31,6 @@ pub(crate) struct Preparer<'a> {
     /// How many numeric and categorical terms come before the covariates'.
     terms_in_sets: [usize; 2],
     needed_labels: usize,
-    /// Numbers that stand for a missing value, such as −999.
-    codes: Vec<f64>,
     /// For each categorical term, the number of each level.
     levels: Vec<HashMap<&'a str, usize>>,
 }
@@ -92,7 +90,6 @@ impl<'a> Preparer<'a> {
                     .filter(|term| matches!(term, Term::Number(_)) == numeric)
                     .count()
             }),
-            codes: missing_codes(None, &source.missing),
             levels: levels.collect(),
             request: Request { numbers, watched, labels },
             needed_labels,
@@ -140,13 +137,7 @@ impl<'a> Preparer<'a> {
                 column: self.source.name(column).into(),
             })
         };
-        for (row, values) in rows.numbers.chunks_exact_mut(width.max(1)).enumerate() {
-            for code in &self.codes {
-                values[..self.request.numbers.len()]
-                    .iter_mut()
-                    .filter(|value| *value == code)
-                    .for_each(|value| *value = f64::NAN);
-            }
+        for (row, values) in rows.numbers.chunks_exact(width.max(1)).enumerate() {
             if values.iter().fold(false, |any, value| any | value.is_nan()) {
                 (0..width)
                     .filter(|&index| values[index].is_nan())

@@ -79,8 +79,11 @@ impl Source {
             };
             let opened = Opened::new(path, &name, &options)?;
             any_workbook |= opened.is_workbook();
-            let reader =
-                opened.reader(&name, options.transposed.iter().any(|other| other == path))?;
+            let reader = opened.reader(
+                &name,
+                &options.missing,
+                options.transposed.iter().any(|other| other == path),
+            )?;
             Ok(File { reader, stem: sheet.cloned().unwrap_or_else(|| stem(path)), name })
         };
         let files = paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?;
@@ -158,8 +161,7 @@ impl Source {
             .find(|&column| self.info(column).kind == Kind::RowNames)
             .filter(|_| matches!(error, DataError::UnknownColumn { .. }))
             .ok_or_else(|| refusal(""))?;
-        let named_elsewhere = !Catalog::new(self, self.all_columns()).named(name).is_empty();
-        if loose(name) == ROW_NAMES || self.are_ids(row_names, named_elsewhere)? {
+        if loose(name) == ROW_NAMES || self.are_ids(row_names)? {
             return Ok(row_names);
         }
         Err(refusal(&format!(" (to join by its row numbers, call them {ROW_NAMES:?})")))

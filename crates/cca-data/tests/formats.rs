@@ -51,6 +51,11 @@ fn columns_of_any_type_can_be_watched_or_label_the_rows() {
             .rows(),
             4
         );
+        let coded = ReadOptions { missing: vec!["3".into(), "0".into()], ..ReadOptions::default() };
+        assert_eq!(
+            load(&file(name), &coded, &Selection::pair("a_int8", "a_half")).unwrap().rows(),
+            4
+        );
         assert!(matches!(with(Selection::pair("nested", "b")), Err(DataError::TextColumn { .. })));
     }
 }
@@ -78,7 +83,7 @@ fn text_cells_with_decimal_commas_leave_a_sheets_numbers_alone() {
         let options =
             ReadOptions { sheets: vec!["Mixed".into()], decimal, ..ReadOptions::default() };
         let data = load(&file("table.xlsx"), &options, &Selection::pair("a", "b")).unwrap();
-        assert_eq!(Moments::of(&data.sets().unwrap()).unwrap().means(), [2.375, 0.75]);
+        assert_eq!(Moments::of(&data.sets().unwrap()).unwrap().means(), [2.375, 500.25]);
     }
 }
 

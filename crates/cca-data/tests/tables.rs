@@ -302,7 +302,7 @@ fn a_row_of_empty_cells_never_shifts_one_file_against_another() {
     for (first, second) in spacers {
         assert!((correlation(&pair(&first, &second).unwrap().0) - 0.6).abs() < 1e-14);
     }
-    for second in [gap_after(y, "4.5"), format!("{y},\n"), format!("{y}7.5,0\n")] {
+    for second in [gap_after(y, "4.5"), format!("{y},\n,\n,\n"), format!("{y}7.5,0\n")] {
         let message = pair(&gap_after(x, "1.5"), &second).unwrap_err();
         assert!(
             message.contains("before.csv, line 3: this row's cells are all empty"),
@@ -312,11 +312,21 @@ fn a_row_of_empty_cells_never_shifts_one_file_against_another() {
 }
 
 #[test]
+fn a_last_row_of_empty_cells_is_named_where_a_file_lacks_one() {
+    let error = load(
+        &["a,c\n1.5,0\n2.5,0\n,\n", "b,d\n2.5,0\n1.5,0\n4.5,0\n"],
+        None,
+        &Selection::pair("a", "b"),
+    );
+    assert!(matches!(error, Err(DataError::EmptyRow { place }) if place.number == 4));
+}
+
+#[test]
 fn row_numbers_are_joined_only_when_asked_for() {
     let files = [",a\n1,1.5\n2,2.5\n3,3.5\n4,4.5\n", ",b\n4,3\n3,4\n2,1\n1,2\n"];
     let join = |files: &[&str], id| load(files, Some(id), &Selection::pair("a", "b"));
     assert!((correlation(&join(&files, "row").unwrap().0) - 0.6).abs() < 1e-14);
-    for files in [files, [files[0], "subject,b\n4,3\n3,4\n2,1\n1,2\n"]] {
+    for files in [files, [files[1], "subject,b\n4,3\n3,4\n2,1\n1,2\n"]] {
         assert!(join(&files, "subject").unwrap_err().to_string().contains("no column \"subject\""));
     }
     let named = [",a\np,1\nq,2\nr,3\ns,4\n", ",b\ns,3\nr,4\nq,1\np,2\n"];
@@ -364,9 +374,12 @@ fn many_indicators_come_in_batches_of_bounded_size() {
 
 #[test]
 fn new_rows_lose_no_set_in_silence() {
-    let (data, _) =
-        load(&["a,b,c\n1,2,0\n2,1,5\n3,4,1\n4,3,1\n5,9,2\n"], None, &Selection::pair("a", "b,c"))
-            .unwrap();
+    let (data, _) = load(
+        &["a,b,c\n1,2,0\n2,1,0\n3,4,1\n4,3,1\n5,9,0\n"],
+        None,
+        &Selection { categorical: vec!["c".into()], ..Selection::pair("a", "b,c") },
+    )
+    .unwrap();
     let model = Cca::new().fit(&data.sets().unwrap()).unwrap();
     let notes = |table: &str| {
         let (_folder, paths) = saved(&[table]);
@@ -375,5 +388,6 @@ fn new_rows_lose_no_set_in_silence() {
     };
     assert!(notes("a,z\n1,2\n").unwrap().is_empty());
     assert_eq!(notes("a,b,cc\n1,2,3\n").unwrap(), [NoteKind::IncompleteSet]);
-    assert!(matches!(notes("a,b,c\n1,2,low\n2,3,high\n"), Err(DataError::TextColumn { .. })));
+    let error: DataError = notes("a,b,c\n1,low,0\n2,high,1\n").unwrap_err();
+    assert!(error.to_string().contains("where the model has numbers"));
 }

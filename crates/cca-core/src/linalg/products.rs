@@ -1,7 +1,7 @@
 //! Products of matrices.
 
 use super::{mirror, zeros};
-use crate::threads::{chunks, fan_out, par, shares};
+use crate::threads::{chunks, fan_out, par, shares, threads};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, ColRef, Mat, MatMut, MatRef, Par};
 use std::ops::Range;
@@ -140,7 +140,9 @@ pub fn sum_over_blocks<T: Send>(
 ) -> (Mat<f64>, Vec<T>) {
     let shared = rows * columns > SHARED_WIDTH * SHARED_WIDTH;
     let (work, block) = if shared { (0, block.max(512)) } else { (work, block) };
-    let parts = fan_out(shares(range.len(), work), work, |share| {
+    // A thread's own sum pays only for a block or more.
+    let share = range.len().div_ceil(threads(work)).max(block);
+    let parts = fan_out(chunks(range.len(), share), work, |share| {
         let (mut sum, mut scratch, first) =
             (zeros(rows, columns), Vec::new(), range.start + share.start);
         let blocks = chunks(share.len(), block).map(|block| first + block.start..first + block.end);

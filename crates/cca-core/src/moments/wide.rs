@@ -110,7 +110,7 @@ pub(crate) struct InPlace<'a> {
     pub margins: Margins,
     /// The length of each column.
     pub norms: Vec<f64>,
-    /// For each wide set that will be standardized, `ZZᵀ` with its columns at unit length. The
+    /// For each wide set, if they were asked for, `ZZᵀ` with its columns at unit length. The
     /// pass that finds the lengths has each strip in the cache anyway.
     pub unit_grams: Vec<Option<Mat<f64>>>,
 }
@@ -120,19 +120,19 @@ impl<'a> InPlace<'a> {
     pub fn of(
         sets: &'a Sets<'a>,
         rows: Pick<'a>,
-        standardize: bool,
+        with_grams: bool,
         monitor: &Monitor,
     ) -> Result<Option<Self>> {
         let (schema, height) = (&*sets.schema, rows.len());
         if height > schema.width() || schema.covariates().is_some() {
             return Ok(None);
         }
-        super::ensure_room(schema.width(), height.saturating_mul(4 * height))?;
         let mut margins = Margins::begun(sets, rows);
         let reader = Reader::new(sets, rows, &margins);
         let (mut norms, mut unit_grams) = (Vec::new(), Vec::new());
         for columns in (0..schema.sets).map(|set| schema.columns(set)) {
-            let size = if standardize && height <= columns.len() { height } else { 0 };
+            let size = if with_grams && height <= columns.len() { height } else { 0 };
+            super::ensure_room(schema.width(), size.saturating_mul(4 * size))?;
             let work = columns.len() * height * (size + 16);
             let (mut gram, strips) =
                 sum_over_blocks((size, size), columns, STRIP, work, |strip, scratch, sum| {

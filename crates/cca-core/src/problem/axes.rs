@@ -52,7 +52,7 @@ impl Problem<'_> {
                 RowGramInverse::Diagonal(values.iter().map(|value| value.recip()).collect());
             return Basis {
                 set,
-                map: Map::Dual { scale, inverse },
+                map: Map::Dual { scale, inverse, sharp: true },
                 scores: vectors,
                 variances: values,
                 note: None,

@@ -28,7 +28,8 @@ pub(super) enum Map {
     /// `W = diag(scale)·lower⁻ᵀ`. A large set's inverse would cost more than all its uses.
     Factored { scale: Vec<f64>, lower: Mat<f64> },
     /// `W = diag(scale)²·Rᵀ·mix` for the stand-in rows `R`: wide data never forms `W`.
-    Dual { scale: Vec<f64>, inverse: RowGramInverse },
+    /// Unless it is `sharp`, the scores of its weak directions differ a little from those of `W`.
+    Dual { scale: Vec<f64>, inverse: RowGramInverse, sharp: bool },
 }
 
 /// What gives the mix of rows that has some scores: the inverse of the scaled rows' Gram matrix.
@@ -59,7 +60,7 @@ impl Basis {
                 scale_rows(&mut weights, scale);
                 weights
             }
-            Map::Dual { scale, inverse } => {
+            Map::Dual { scale, inverse, .. } => {
                 let mix = self.mix(problem, inverse, directions);
                 twice_scaled(problem.products.pull(problem.columns(self.set), mix.as_ref()), scale)
             }
@@ -106,7 +107,7 @@ impl Basis {
                 solve_lower(lower.as_ref(), coordinates.as_mut().transpose_mut());
                 coordinates
             }
-            Map::Dual { scale, inverse } => {
+            Map::Dual { scale, inverse, .. } => {
                 let scaled = twice_scaled(rows.transpose().to_owned(), scale);
                 let image = problem.products.image(problem.columns(self.set), scaled.as_ref());
                 let all = Mat::identity(self.size(), self.size());

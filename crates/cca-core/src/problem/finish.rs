@@ -58,7 +58,12 @@ impl Problem<'_> {
         solution.notes.extend(bases.iter().filter_map(Basis::note).cloned());
         self.check_shapes(&solution, bases.iter().map(Basis::size), directions)?;
         let sets = bases.iter().zip(directions).map(|(basis, along)| (basis, along.as_ref()));
-        if !bases.iter().any(|basis| matches!(basis.map, Map::Dual { .. })) {
+        let any_dual = |wanted: bool| {
+            bases
+                .iter()
+                .any(|basis| matches!(basis.map, Map::Dual { sharp, .. } if sharp == wanted))
+        };
+        if any_dual(false) || !any_dual(true) {
             let weights = sets.map(|(basis, along)| basis.weights(self, along)).collect();
             return self.finish_linear(solution, weights, false);
         }
@@ -72,7 +77,7 @@ impl Problem<'_> {
         let (weights, products) = sets
             .map(|(basis, along)| {
                 let columns = self.columns(basis.set);
-                let Map::Dual { scale, inverse } = &basis.map else {
+                let Map::Dual { scale, inverse, .. } = &basis.map else {
                     return (
                         basis.weights(self, along),
                         self.products.pull(columns, sides.get(.., ..all)),

@@ -151,12 +151,13 @@ impl Problem<'_> {
         let (mut metric, (data, penalty)) = (linalg::gram(rows.as_ref()), blend(ridge));
         let floor = self.scaled_noise(set, scale).fold(0.0, f64::max).powi(2);
         let norm = metric.norm_l2();
+        let passes = |share: f64| {
+            let floor = floor.max(self.tolerance().powi(2).max(share) * norm);
+            norm.is_finite() && exceeds(linalg::owned(metric.as_ref()), 0.0, floor)
+        };
+        let sharp = passes(WELL_CONDITIONED);
         // A ridge damps the weak directions, and with them their errors.
-        let weakest = if ridge > 1e-4 * norm { 1e-10 } else { WELL_CONDITIONED };
-        let share = self.tolerance().powi(2).max(weakest);
-        if !norm.is_finite()
-            || !exceeds(linalg::owned(metric.as_ref()), 0.0, floor.max(share * norm))
-        {
+        if !(sharp || ridge > 1e-4 * norm && passes(1e-10)) {
             return None;
         }
         metric *= data;
@@ -165,7 +166,7 @@ impl Problem<'_> {
         linalg::solve_lower(linalg::cholesky(metric)?.as_ref(), scores.as_mut().transpose_mut());
         rows.truncate(rank, rank);
         let inverse = RowGramInverse::Pivoted { order, lower: rows };
-        let map = Map::Dual { scale: scale.into(), inverse };
+        let map = Map::Dual { scale: scale.into(), inverse, sharp };
         Some(Basis { set, map, scores, variances: Vec::new(), note: None })
     }
 

@@ -3,6 +3,7 @@
 use super::{Pairing, Rows, Take};
 use crate::read::{Batch, Batches};
 use crate::{DataError, Result};
+use std::ops::RangeInclusive;
 
 /// How far one file has been read.
 struct Cursor<'a> {
@@ -14,6 +15,8 @@ struct Cursor<'a> {
     read: usize,
     /// Each row of empty cells so far: how many rows come before it, and its place.
     skipped: Vec<(usize, u64)>,
+    /// Empty rows at the end of a sheet leave no trace.
+    is_sheet: bool,
 }
 
 impl Cursor<'_> {
@@ -52,18 +55,28 @@ impl Cursor<'_> {
         &self.skipped[..self.skipped.partition_point(|(before, _)| *before < self.read)]
     }
 
-    /// The place of a row of empty cells that would pair the files otherwise if it counted as a
-    /// row, as pandas means it; and whether it is in `other`.
+    /// How many rows the file may have if its rows of empty cells count, as pandas means them.
+    fn lengths(&self) -> RangeInclusive<usize> {
+        let most = if self.is_sheet { usize::MAX } else { self.read + self.skipped.len() };
+        self.read + self.gaps().len()..=most
+    }
+
+    /// The place of a row of empty cells that would pair the files otherwise if it counted; and
+    /// whether it is in `other`.
     fn doubt(&self, other: &Self) -> Option<(u64, bool)> {
-        let (ours, theirs) = (self.gaps(), other.gaps());
-        let could_count = self.read + ours.len() == other.read + theirs.len()
-            || self.read + self.skipped.len() == other.read + other.skipped.len();
+        let (ours, theirs) = (self.lengths(), other.lengths());
+        if ours.start() > theirs.end() || theirs.start() > ours.end() {
+            return None;
+        }
+        let [ours, theirs] = match self.read == other.read {
+            true => [self.gaps(), other.gaps()],
+            false => [&self.skipped[..], &other.skipped],
+        };
         let same = ours.iter().zip(theirs).take_while(|(a, b)| a.0 == b.0).count();
-        let first = [(ours, false), (theirs, true)]
+        let differing = [(ours, false), (theirs, true)]
             .into_iter()
-            .filter_map(|(gaps, in_other)| Some((*gaps.get(same)?, in_other)))
-            .min()?;
-        could_count.then_some((first.0.1, first.1))
+            .filter_map(|(rows, in_other)| Some((*rows.get(same)?, in_other)));
+        differing.min().map(|((_, place), in_other)| (place, in_other))
     }
 }
 
@@ -75,9 +88,17 @@ impl Pairing<'_> {
                 take(Rows { count: places.len(), numbers, labels, places: vec![places] })
             });
         }
-        let cursor = |file| {
-            let batches = self.batches(file)?;
-            Ok(Cursor { batches, batch: Batch::default(), used: 0, read: 0, skipped: Vec::new() })
+        let cursor = |file: usize| {
+            let (batches, is_sheet) =
+                (self.batches(file)?, self.source.files[file].reader.is_sheet());
+            Ok(Cursor {
+                batches,
+                batch: Batch::default(),
+                used: 0,
+                read: 0,
+                skipped: Vec::new(),
+                is_sheet,
+            })
         };
         let mut cursors = (0..self.shares.len()).map(cursor).collect::<Result<Vec<_>>>()?;
         let mut paired = 0;

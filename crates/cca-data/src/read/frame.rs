@@ -1,7 +1,9 @@
 //! Polars frames, and the formats that Polars decodes: Parquet and Arrow IPC.
 
 use super::parquet::Part;
-use super::{Batch, Batches, ColumnInfo, Kind, Origin, Reader, Request, batch_rows, number_label};
+use super::{
+    Batch, Batches, ColumnInfo, Kind, Origin, PRESENT, Reader, Request, batch_rows, number_label,
+};
 use crate::{DataError, Label, Result};
 use cca_core::threads::chunks;
 use polars::prelude::*;
@@ -166,7 +168,7 @@ fn numbers(series: &Series, numeric: bool) -> PolarsResult<polars_buffer::Buffer
         return Ok(series
             .is_null()
             .iter()
-            .map(|null| if null == Some(true) { f64::NAN } else { 0.0 })
+            .map(|null| if null == Some(true) { f64::NAN } else { PRESENT })
             .collect());
     }
     let cast = series.strict_cast(&DataType::Float64)?.rechunk();
@@ -227,7 +229,7 @@ impl Reader for FrameReader {
             };
             let (request, first) = (request.clone(), before);
             before += rows;
-            Box::new(chunks(rows, batch_rows(request.width())).map(move |rows| {
+            Box::new(chunks(rows, request.batch_rows()).map(move |rows| {
                 let number = |column: usize| {
                     let values = &decoded.numbers[column][rows.clone()];
                     move |row: usize| values[row]

@@ -1,5 +1,6 @@
 //! One reader for each format, behind one interface: named columns, and batches of rows.
 
+mod coded;
 mod frame;
 mod npy;
 mod origin;
@@ -8,6 +9,7 @@ pub(crate) mod text;
 mod transposed;
 mod xlsx;
 
+pub(crate) use coded::with_codes;
 pub(crate) use frame::FrameReader;
 pub(crate) use origin::Origin;
 
@@ -38,11 +40,14 @@ pub(crate) struct ColumnInfo {
     pub kind: Kind,
 }
 
+/// What a watched cell gives that is there but is no number. It is no code for a missing value.
+const PRESENT: f64 = f64::MAX;
+
 /// The columns to read.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Request<C = usize> {
     pub numbers: Vec<C>,
-    /// These follow the numbers in each row, as NaN where missing and else 0.
+    /// These follow the numbers in each row, as NaN where missing and else any finite number.
     pub watched: Vec<C>,
     pub labels: Vec<C>,
 }
@@ -50,6 +55,10 @@ pub(crate) struct Request<C = usize> {
 impl<C> Request<C> {
     pub fn width(&self) -> usize {
         self.numbers.len() + self.watched.len()
+    }
+
+    fn batch_rows(&self) -> usize {
+        batch_rows(self.width() + self.labels.len())
     }
 }
 
@@ -97,7 +106,8 @@ impl Batch {
             for (slot, &column) in request.numbers.iter().chain(&request.watched).enumerate() {
                 let (values, watched) = (number(column), slot >= request.numbers.len());
                 for (row, cells) in (32 * strip..).zip(cells.chunks_exact_mut(width)) {
-                    cells[slot] = if watched && !values(row).is_nan() { 0.0 } else { values(row) };
+                    cells[slot] =
+                        if watched && values(row).is_infinite() { PRESENT } else { values(row) };
                 }
             }
         }
@@ -150,6 +160,10 @@ pub(crate) trait Reader: Send + Sync {
     /// What [`Batch::places`] counts.
     fn unit(&self) -> &'static str {
         "row"
+    }
+
+    fn is_sheet(&self) -> bool {
+        false
     }
 
     fn is_transposed(&self) -> bool {
@@ -212,13 +226,18 @@ impl Opened {
     }
 
     pub fn is_workbook(&self) -> bool {
-        matches!(self, Self::Text(text) if text.is_sheet())
+        matches!(self, Self::Text(text) if text.is_sheet)
     }
 
-    pub fn reader(self, name: &str, transposed: bool) -> Result<Box<dyn Reader>> {
+    pub fn reader(
+        self,
+        name: &str,
+        missing: &[String],
+        transposed: bool,
+    ) -> Result<Box<dyn Reader>> {
         let mut reader = match self {
             Self::Text(text) => Box::new(text::TextReader::new(text)?),
-            Self::Typed(reader) => reader,
+            Self::Typed(reader) => with_codes(reader, missing),
         };
         if transposed {
             reader = Box::new(transposed::Transposed::new(&*reader, name)?);

@@ -169,10 +169,10 @@ impl Reader for NpyReader {
 
     fn batches(&self, request: Request) -> Result<Batches<'_>> {
         let file = self.origin.open().map_err(DataError::io(&self.name))?;
-        let height = if self.by_rows {
-            batch_rows(self.columns.len())
-        } else {
-            8 * batch_rows(request.width())
+        let height = match self.by_rows {
+            true => batch_rows(self.columns.len()),
+            // Each column of each batch is a read of its own.
+            false => request.batch_rows().max(512),
         };
         let batches = chunks(self.rows, height);
         Ok(Box::new(

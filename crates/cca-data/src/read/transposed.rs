@@ -1,7 +1,7 @@
 //! A table with variables in rows, turned round in memory.
 
 use super::{
-    Batch, Batches, ColumnInfo, Kind, Reader, Request, Stray, batch_rows, number_label, unnamed,
+    Batch, Batches, ColumnInfo, Kind, PRESENT, Reader, Request, Stray, number_label, unnamed,
 };
 use crate::error::excerpt;
 use crate::{DataError, Place, Result, limits};
@@ -75,7 +75,7 @@ impl Transposed {
     fn value(&self, sample: usize, column: usize) -> f64 {
         column
             .checked_sub(1)
-            .map_or(0.0, |variable| self.values[variable * self.samples.len() + sample])
+            .map_or(PRESENT, |variable| self.values[variable * self.samples.len() + sample])
     }
 
     fn batch(&self, request: &Request, rows: std::ops::Range<usize>) -> Batch {
@@ -121,7 +121,7 @@ impl Reader for Transposed {
 
     fn batches(&self, request: Request) -> Result<Batches<'_>> {
         Ok(Box::new(
-            cca_core::threads::chunks(self.samples.len(), batch_rows(request.width()))
+            cca_core::threads::chunks(self.samples.len(), request.batch_rows())
                 .map(move |rows| Ok(self.batch(&request, rows))),
         ))
     }

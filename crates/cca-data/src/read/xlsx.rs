@@ -1,13 +1,16 @@
 //! A sheet as tab-separated text, so that titles, headers and gaps follow the rules of text.
 
 use super::Origin;
-use super::text::{Sheet, Text};
+use super::text::{Cells, Text};
 use crate::{DataError, DecimalMark, ReadOptions, Result, limits};
 use calamine::{DataRef, DataType, Reader, SheetVisible, Xlsx};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 
 const FORMAT: &str = "xlsx";
+
+/// Stands for a number's decimal mark until that of the text cells is known.
+const MARK: &str = "\0";
 
 fn check_unpacked_size(origin: &Origin, name: &str) -> Result<()> {
     let mut archive = zip::ZipArchive::new(origin.open().map_err(DataError::io(name))?)
@@ -27,25 +30,26 @@ struct Lines {
     text: String,
     /// For each row that has cells: its number, how many fields it has, and where it begins.
     rows: Vec<(u32, u32, usize)>,
-    has_fractions: bool,
+    /// How many text cells prove each decimal mark. Cells that hold numbers prove nothing.
+    votes: [usize; 2],
 }
 
 impl Lines {
     fn push_text(&mut self, text: &str) {
+        Cells::evidence(text.as_bytes()).inspect(|mark| self.votes[*mark as usize] += 1);
         let text = text.replace(['\t', '\r', '\n', '\0'], " ");
         let quote = if text.contains('"') { "\"" } else { "" };
         self.text.extend([quote, &text.replace('"', "\"\""), quote]);
     }
 
-    fn push(&mut self, value: &DataRef, mark: Option<DecimalMark>) {
+    fn push(&mut self, value: &DataRef) {
         match value {
             DataRef::Float(value) => {
                 let mut digits = zmij::Buffer::new();
                 let digits = digits.format(*value).trim_end_matches(".0");
-                self.has_fractions |= value.fract() != 0.0 || digits.contains('e');
-                match mark {
-                    Some(DecimalMark::Comma) => self.text += &digits.replace('.', ","),
-                    _ => self.text += digits,
+                match digits.split_once('.') {
+                    Some((whole, fraction)) => self.text.extend([whole, MARK, fraction]),
+                    None => self.text += digits,
                 }
             }
             DataRef::Int(value) => self.text += &value.to_string(),
@@ -64,12 +68,7 @@ impl Lines {
         }
     }
 
-    fn of(
-        book: &mut Xlsx<BufReader<File>>,
-        sheet: &str,
-        name: &str,
-        mark: Option<DecimalMark>,
-    ) -> Result<Self> {
+    fn of(book: &mut Xlsx<BufReader<File>>, sheet: &str, name: &str) -> Result<Self> {
         let corrupt = DataError::corrupt(name, FORMAT);
         let mut cells = book.worksheet_cells_reader(sheet).map_err(&corrupt)?;
         let (mut lines, mut width) = (Self::default(), 0);
@@ -87,7 +86,7 @@ impl Lines {
             let (_, fields, start) =
                 lines.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, lines.text.len()));
             lines.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
-            lines.push(value, mark);
+            lines.push(value);
             lines.rows.push((row, column + 1, start));
             width = width.max(column as usize + 1);
             limits::SHEET_CELLS.check(name, lines.rows.len() * width)?;
@@ -95,7 +94,8 @@ impl Lines {
         Ok(lines)
     }
 
-    fn spooled(&self) -> io::Result<File> {
+    fn spooled(&self, mark: Option<DecimalMark>) -> io::Result<File> {
+        let mark = if mark == Some(DecimalMark::Comma) { "," } else { "." };
         let width = self.rows.iter().map(|row| row.1).max().unwrap_or(0);
         let ends = self.rows.iter().skip(1).map(|row| row.2).chain([self.text.len()]);
         let (mut spool, mut next) = (BufWriter::with_capacity(1 << 16, tempfile::tempfile()?), 0);
@@ -103,7 +103,7 @@ impl Lines {
             // A sheet cannot tell a blank line from a row of empty cells.
             let empty_rows = if width > 1 { "\t\n" } else { "\n" }.repeat((row - next) as usize);
             let padding = "\t".repeat((width - fields) as usize);
-            writeln!(spool, "{empty_rows}{}{padding}", &self.text[start..end])?;
+            writeln!(spool, "{empty_rows}{}{padding}", self.text[start..end].replace(MARK, mark))?;
             next = row + 1;
         }
         Ok(spool.into_inner()?)
@@ -144,10 +144,12 @@ pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Res
     };
     let filled = sheets
         .iter()
-        .map(|sheet| Lines::of(&mut book, sheet, name, options.decimal))
+        .map(|sheet| Lines::of(&mut book, sheet, name))
         .find(|lines| !lines.as_ref().is_ok_and(|lines| lines.rows.is_empty()));
     let lines = filled.transpose()?.unwrap_or_default();
-    let options = ReadOptions { separator: Some(b'\t'), encoding: None, ..options.clone() };
-    let spool = Origin::Spool(lines.spooled().map_err(DataError::io(name))?);
-    Ok(Text::new(spool, name, &options)?.of_sheet(Sheet { has_fractions: lines.has_fractions }))
+    let decimal = options.decimal.or(Cells::elected(lines.votes));
+    let options =
+        ReadOptions { separator: Some(b'\t'), encoding: None, decimal, ..options.clone() };
+    let spool = Origin::Spool(lines.spooled(decimal).map_err(DataError::io(name))?);
+    Ok(Text::new(spool, name, &options)?.of_sheet())
 }

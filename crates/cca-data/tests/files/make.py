@@ -49,6 +49,6 @@ sheet = book.create_sheet("Faulty")
 for row in ["a", "b"], [1, 2], [2, 3], [3, "#DIV/0!"]:
     sheet.append(row)
 sheet = book.create_sheet("Mixed")
-for row in ["a", "b"], [1.125, "0,5"], [2.375, "1,5"], [3.625, "0,25"]:
+for row in ["a", "b"], [1.125, "0,5"], [2.375, "1.500"], [3.625, "0,25"]:
     sheet.append(row)
 book.save(here / "table.xlsx")

@@ -99,6 +99,12 @@ impl Cells {
         }
     }
 
+    /// The mark that most fields prove, given how many prove each.
+    pub fn elected([points, commas]: [usize; 2]) -> Option<DecimalMark> {
+        let mark = if commas > points { DecimalMark::Comma } else { DecimalMark::Point };
+        (points + commas > 0).then_some(mark)
+    }
+
     #[inline]
     pub fn read(&self, field: &[u8]) -> Cell {
         match self.read_as_written(field) {

@@ -18,21 +18,14 @@ use layout::Layout;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 
-/// What is known of text that was made from a workbook's sheet.
-#[derive(Clone, Copy)]
-pub(super) struct Sheet {
-    /// Some cells held fractions as numbers. These are written with a point, whatever mark its
-    /// text cells have.
-    pub has_fractions: bool,
-}
-
 /// A file of text, perhaps gzipped.
 pub(crate) struct Text {
     origin: Origin,
     pub name: String,
     encoding: Option<&'static Encoding>,
     pub options: ReadOptions,
-    sheet: Option<Sheet>,
+    /// It was made from a sheet, which has settled its decimal mark as far as that can be done.
+    pub is_sheet: bool,
 }
 
 impl Text {
@@ -46,25 +39,16 @@ impl Text {
                 .ok_or_else(|| cca_core::Error::option("the encoding", format!("{label:?}"), hint))
         };
         let encoding = options.encoding.as_ref().map(known).transpose()?;
-        Ok(Self { origin, name: name.into(), encoding, options: options.clone(), sheet: None })
+        Ok(Self { origin, name: name.into(), encoding, options: options.clone(), is_sheet: false })
     }
 
-    pub(super) fn of_sheet(self, sheet: Sheet) -> Self {
-        Self { sheet: Some(sheet), ..self }
-    }
-
-    pub fn is_sheet(&self) -> bool {
-        self.sheet.is_some()
-    }
-
-    /// Whether its numbers can be taken to have one decimal mark.
-    pub fn has_one_mark(&self) -> bool {
-        !self.sheet.is_some_and(|sheet| sheet.has_fractions)
+    pub(super) fn of_sheet(self) -> Self {
+        Self { is_sheet: true, ..self }
     }
 
     /// What a line is to the user.
     fn unit(&self) -> &'static str {
-        if self.is_sheet() { "row" } else { "line" }
+        if self.is_sheet { "row" } else { "line" }
     }
 
     pub fn place(&self, number: u64) -> Place {
@@ -119,7 +103,7 @@ impl TextReader {
         drop(chunks);
         let layout = Layout::of(&text, &head)?;
         let mark = match text.options.decimal {
-            None if text.has_one_mark() => parse::decimal_mark(&text, &layout)?,
+            None if !text.is_sheet => parse::decimal_mark(&text, &layout)?,
             given => given,
         };
         let cells = Cells::new(mark, &text.options).with_codes();
@@ -174,6 +158,10 @@ impl Reader for TextReader {
 
     fn unit(&self) -> &'static str {
         self.text.unit()
+    }
+
+    fn is_sheet(&self) -> bool {
+        self.text.is_sheet
     }
 
     fn batches(&self, request: Request) -> Result<Batches<'_>> {

@@ -31,17 +31,9 @@ pub(super) fn decimal_mark(text: &Text, layout: &Layout) -> Result<Option<Decima
                 .filter_map(|(field, _)| Cells::evidence(field))
                 .for_each(|mark| votes[mark as usize] += 1);
         }
-        match votes {
-            // Between commas a decimal comma needs quotes, so it would have shown by now.
-            [0, 0] if layout.separator == b',' => break,
-            [0, 0] => {}
-            [points, commas] => {
-                return Ok(Some(if commas > points {
-                    DecimalMark::Comma
-                } else {
-                    DecimalMark::Point
-                }));
-            }
+        // Between commas a decimal comma needs quotes, so it would have shown by now.
+        if votes != [0, 0] || layout.separator == b',' {
+            return Ok(Cells::elected(votes));
         }
     }
     Ok(None)
