@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +15,22 @@ import numpy as np
 import polars as pl
 
 PEER = """
-import json, sys
-import polars as pl
+import json, sys, time
+import numpy as np, polars as pl
 from statsmodels.multivariate.cancorr import CanCorr
-frame = (pl.read_csv if sys.argv[1].endswith("csv") else pl.read_parquet)(sys.argv[1])
-x, y = (frame.select(f"^{name}.*$").to_numpy() for name in "xy")
+path, start = sys.argv[1], time.perf_counter()
+if path.endswith("npy"):
+    x, y = np.hsplit(np.load(path), 2)
+    reading = time.perf_counter() - start
+else:
+    comma = {"separator": ";", "decimal_comma": True} if "comma" in path else {}
+    readers = {"parquet": pl.read_parquet, "arrow": pl.read_ipc, "xlsx": pl.read_excel}
+    frame = readers.get(path.rpartition(".")[2], pl.read_csv)(path, **comma)
+    reading = time.perf_counter() - start
+    x, y = (frame.select(f"^{name}.*$").to_numpy() for name in "xy")
 model = CanCorr(y, x)
 model.corr_test()
-print(json.dumps(list(model.cancorr)))
+print(json.dumps([reading, *model.cancorr]))
 """
 
 # A child inherits its parent's peak memory, so a small process in between does the measuring.
@@ -60,7 +67,7 @@ def table(rows: int, width: int) -> pl.DataFrame:
     return pl.DataFrame(values, [f"{name}{j}" for name in "xy" for j in range(width)], orient="row")
 
 
-def row(job: str, ours: Run, remark: str = "") -> None:
+def row(job: str, ours: Run, remark: str = "|") -> None:
     print(f"| {job} | {ours.seconds:.3f} s | {ours.mebibytes:.0f} MiB | {remark} |", flush=True)
 
 
@@ -68,15 +75,12 @@ def beside_peer(cca: list[Any], job: str, path: Path, target: int) -> None:
     ours, peer = measure(*cca, path), measure(sys.executable, "-c", PEER, path)
     report = json.loads(measure(*cca, path, "--format", "json", runs=1).output)
     found = [each["correlation"] for each in report["tables"]["correlations"]]
-    np.testing.assert_allclose(found, json.loads(peer.output), atol=1e-9)
+    reading, *expected = json.loads(peer.output)
+    np.testing.assert_allclose(found, expected, atol=1e-9)
     ratio = peer.seconds / ours.seconds
     missed = ", **missed**" if ratio < target or ours.mebibytes > 250 else ""
-    row(
-        job,
-        ours,
-        f"Polars + statsmodels: {peer.seconds:.2f} s, {peer.mebibytes:.0f} MiB; "
-        f"{ratio:.1f}× ({target}×{missed})",
-    )
+    times = f"{peer.seconds:.2f} s ({reading:.2f} s), {peer.mebibytes:.0f} MiB"
+    row(job, ours, f"{times} | {ratio:.1f}× ({target}×{missed})")
 
 
 def long_files(cca: list[Any], folder: Path) -> None:
@@ -90,6 +94,8 @@ def long_files(cca: list[Any], folder: Path) -> None:
         for part in range(10):
             frame.write_csv(file, include_header=part == 0)
     row("CSV, ten times the rows", measure(*cca, longer, runs=2))
+    paged = measure(*cca, longer, "--html", folder / "page.html", runs=1)
+    row("the same, with the HTML page", paged)
     longer.unlink()
     frame.write_parquet(parquet := folder / "long.parquet")
     beside_peer(cca, "Parquet, 1,000,000 × (20+20)", parquet, 8)
@@ -105,24 +111,14 @@ def other_readers(cca: list[Any], folder: Path) -> None:
     frame.write_csv(folder / "comma.csv", separator=";", decimal_comma=True)
     frame.write_csv(folder / "quoted.csv", quote_style="always")
     frame.write_excel(folder / "t.xlsx")
-    readers: dict[str, Any] = {
-        "t.arrow": pl.read_ipc,
-        "t.csv.gz": pl.read_csv,
-        "comma.csv": lambda path: pl.read_csv(path, separator=";", decimal_comma=True),
-        "quoted.csv": pl.read_csv,
-        "t.xlsx": pl.read_excel,
-    }
-    for name, read in readers.items():
-        start = time.perf_counter()
-        read(folder / name)
-        alone = time.perf_counter() - start
-        row(
-            f"{name}, 100,000 × (20+20)",
-            measure(*cca, folder / name),
-            f"Polars' read alone: {alone:.3f} s",
-        )
+    for name in "t.arrow", "t.csv.gz", "comma.csv", "quoted.csv", "t.xlsx":
+        beside_peer(cca, f"{name}, 100,000 × (20+20)", folder / name, 2)
+    for order in "C", "F":
+        np.save(path := folder / "t.npy", np.asarray(frame, order=order))
+        by_number = [*cca[:2], "--x", "v1:v20", "--y", "v21:v40"]
+        beside_peer(by_number, f"t.npy in {order} order, 100,000 × (20+20)", path, 2)
     frame.head(333).select("x0", "x1", "y0", "y1").write_csv(folder / "tiny.csv")
-    row("CSV, 333 × (2+2)", measure(*cca, folder / "tiny.csv", runs=10))
+    beside_peer(cca, "CSV, 333 × (2+2)", folder / "tiny.csv", 2)
 
 
 def growth(cca: list[Any], folder: Path) -> None:
@@ -139,11 +135,15 @@ def growth(cca: list[Any], folder: Path) -> None:
             f"low-rank kernel, {rows:,} × (10+10), 500 landmarks",
             measure(*cca, path, *options, runs=2),
         )
+    table(100_000, 10).write_parquet(path)
+    tuned = measure(*cca, path, "--method", "kernel", runs=1)
+    row("kernel, tuned and cross-validated, 100,000 × (10+10)", tuned)
 
 
 if __name__ == "__main__":
     scratch = Path(tempfile.mkdtemp(dir=sys.argv[2]))
-    print("\n| Whole process | Time | Peak memory | Peer; ratio (target) |\n|---|--:|--:|---|")
+    print("\n| Whole process | Time | Peak memory | Peer (its reading) | Ratio (target) |")
+    print("|---|--:|--:|--:|--:|")
     try:
         for part in long_files, other_readers, growth:
             part([sys.argv[1], "fit", "--x", "x*", "--y", "y*"], scratch)

@@ -120,6 +120,7 @@ impl<'a> View<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
         match self {
             Self::F64(matrix) => matrix[(row, column)],

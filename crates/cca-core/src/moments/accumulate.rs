@@ -8,6 +8,15 @@ use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, row_shares, trian
 use crate::threads::{chunks, fan_out, shares, threads};
 use crate::{Error, Monitor, Result, Sets};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
+use std::cell::Cell;
+
+/// The largest buffer that a thread keeps for its next fit.
+const KEPT_CELLS: usize = 1 << 13;
+
+thread_local! {
+    /// A fresh buffer would cost a small fit a tenth of its time.
+    static SCRATCH: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+}
 
 /// Rows, and the point near their mean from which they are measured.
 struct Pass<'a> {
@@ -118,7 +127,7 @@ impl Pass<'_> {
                 block_height(width, by_rows).min(rows.len())
             };
             let (line, lines) = if by_rows { (width + 1, height) } else { (height, width + 1) };
-            let mut scratch = Vec::new();
+            let mut scratch = SCRATCH.take();
             let mut buffer = buffer_in(&mut scratch, line, lines);
             let mut sum = zeros(width + 1, width + 1);
             for block in chunks(rows.len(), height) {
@@ -134,6 +143,9 @@ impl Pass<'_> {
                     fan_out(parts, work, |(part, into)| self.fill(rows.part(part), into, false));
                 }
                 add_gram(sum.as_mut(), buffer.as_ref());
+            }
+            if scratch.len() <= KEPT_CELLS {
+                SCRATCH.set(scratch);
             }
             Ok(sum)
         })?;

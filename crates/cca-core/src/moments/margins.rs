@@ -6,6 +6,9 @@ use crate::{Schema, Sets};
 use faer::Mat;
 use std::{collections::BTreeMap, sync::Arc};
 
+/// The rows whose mean is the origin of tall data.
+const SAMPLE: usize = 16;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Margins {
     pub schema: Arc<Schema>,
@@ -32,7 +35,7 @@ pub(crate) struct ClassSum {
 impl Margins {
     /// The offset is left to the pass that makes the products.
     pub fn begun(sets: &Sets, rows: Pick) -> Self {
-        let origin = origin(sets, rows, if rows.len() <= sets.schema.width() { 1 } else { 16 });
+        let origin = origin(sets, rows, if rows.len() <= sets.schema.width() { 1 } else { SAMPLE });
         Self {
             schema: sets.schema.clone(),
             rows: rows.len(),
@@ -62,15 +65,17 @@ impl Margins {
 /// The mean of a few rows spread over the data; exactly the value of a constant column.
 fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
     let count = rows.len().min(most);
-    let mut origin = vec![0.0; sets.schema.width()];
-    let sample: Vec<usize> = (0..count).map(|index| rows.get(index * rows.len() / count)).collect();
-    let columns = sets.views.iter().flat_map(|view| (0..view.shape().1).map(move |j| (view, j)));
-    if let Some((&first, rest)) = sample.split_first() {
-        for (origin, (view, j)) in origin.iter_mut().zip(columns) {
+    let mut sample = [0; SAMPLE];
+    let sample = &mut sample[..count];
+    (0..count).for_each(|index| sample[index] = rows.get(index * rows.len() / count));
+    let mut origin = Vec::with_capacity(sets.schema.width());
+    for view in &sets.views {
+        let mean = |j: usize| {
+            let Some((&first, rest)) = sample.split_first() else { return 0.0 };
             let first = view.get(first, j);
-            *origin = first
-                + rest.iter().map(|&row| view.get(row, j) - first).sum::<f64>() / count as f64;
-        }
+            first + rest.iter().map(|&row| view.get(row, j) - first).sum::<f64>() / count as f64
+        };
+        origin.extend((0..view.shape().1).map(mean));
     }
     origin
 }

@@ -101,7 +101,20 @@ impl Scatter {
 
     /// Stands for the scores `Z[:, columns]·weights`. Images add and scale as the scores do.
     pub fn image(&self, columns: Range<usize>, weights: MatRef<f64>) -> Mat<f64> {
-        product(self.view().get(.., columns), weights)
+        let (matrix, used) = (self.view().get(.., columns), |j: &usize| weights[(*j, 0)] != 0.0);
+        if weights.ncols() != 1 || 2 * (0..matrix.ncols()).filter(used).count() > matrix.ncols() {
+            return product(matrix, weights);
+        }
+        // A sparse method's weights need only a few of the columns.
+        let add = |block: Range<usize>, _: &mut Vec<f64>, mut sum: MatMut<f64>| {
+            for j in block.filter(used) {
+                let weight = weights[(j, 0)];
+                faer::zip!(sum.as_mut().col_mut(0), matrix.col(j))
+                    .for_each(|faer::unzip!(sum, cell)| *sum += weight * cell);
+            }
+        };
+        let (shape, work) = ((matrix.nrows(), 1), matrix.nrows() * matrix.ncols());
+        linalg::sum_over_blocks(shape, 0..matrix.ncols(), STRIP, work, add).0
     }
 
     /// `Z[:, columns]ᵀ·scores`, from the scores' image.

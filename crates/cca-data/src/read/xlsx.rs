@@ -3,7 +3,7 @@
 use super::Origin;
 use super::text::{Cells, Text};
 use crate::{DataError, DecimalMark, ReadOptions, Result, limits};
-use calamine::{DataRef, DataType, Reader, SheetVisible, Xlsx};
+use calamine::{Cell, DataRef, DataType, Reader, SheetVisible, Xlsx};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 
@@ -30,6 +30,7 @@ struct Lines {
     text: String,
     /// For each row that has cells: its number, how many fields it has, and where it begins.
     rows: Vec<(u32, u32, usize)>,
+    width: u32,
     /// How many text cells prove each decimal mark. Cells that hold numbers prove nothing.
     votes: [usize; 2],
 }
@@ -68,41 +69,59 @@ impl Lines {
         }
     }
 
-    fn of(book: &mut Xlsx<BufReader<File>>, sheet: &str, name: &str) -> Result<Self> {
-        let corrupt = DataError::corrupt(name, FORMAT);
-        let mut cells = book.worksheet_cells_reader(sheet).map_err(&corrupt)?;
-        let (mut lines, mut width) = (Self::default(), 0);
-        while let Some(cell) = cells.next_cell().map_err(&corrupt)? {
+    fn extend(&mut self, cells: &[Cell<DataRef>], name: &str) -> Result<()> {
+        for cell in cells {
             let ((row, column), value) = (cell.get_position(), cell.get_value());
             if value.is_empty() || value.get_string() == Some("") {
                 continue;
             }
-            if lines.rows.last().is_some_and(|last| (row, column) < (last.0, last.1))
+            if self.rows.last().is_some_and(|last| (row, column) < (last.0, last.1))
                 || row >= 1 << 20
                 || column >= 1 << 14
             {
                 return Err(DataError::corrupt(name, FORMAT)("its cells are out of order"));
             }
             let (_, fields, start) =
-                lines.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, lines.text.len()));
-            lines.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
-            lines.push(value);
-            lines.rows.push((row, column + 1, start));
-            width = width.max(column as usize + 1);
-            limits::SHEET_CELLS.check(name, lines.rows.len() * width)?;
+                self.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, self.text.len()));
+            self.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
+            self.push(value);
+            self.rows.push((row, column + 1, start));
+            self.width = self.width.max(column + 1);
+            limits::SHEET_CELLS.check(name, self.rows.len() * self.width as usize)?;
         }
-        Ok(lines)
+        Ok(())
+    }
+
+    /// Another thread writes each run of cells while the next is parsed.
+    fn of(book: &mut Xlsx<BufReader<File>>, sheet: &str, name: &str) -> Result<Self> {
+        const RUN: usize = 1 << 14;
+        let corrupt = DataError::corrupt(name, FORMAT);
+        let mut reader = book.worksheet_cells_reader(sheet).map_err(&corrupt)?;
+        let mut parse = || {
+            let cells = std::iter::from_fn(|| reader.next_cell().transpose());
+            cells.take(RUN).collect::<Result<Vec<_>, _>>().map_err(&corrupt)
+        };
+        let (mut lines, mut cells) = (Self::default(), parse()?);
+        while cells.len() == RUN {
+            let mut written = Ok(());
+            let next = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| written = lines.extend(&cells, name));
+                parse()
+            });
+            cells = written.and(next)?;
+        }
+        lines.extend(&cells, name).map(|()| lines)
     }
 
     fn spooled(&self, mark: Option<DecimalMark>) -> io::Result<File> {
         let mark = if mark == Some(DecimalMark::Comma) { "," } else { "." };
-        let width = self.rows.iter().map(|row| row.1).max().unwrap_or(0);
         let ends = self.rows.iter().skip(1).map(|row| row.2).chain([self.text.len()]);
         let (mut spool, mut next) = (BufWriter::with_capacity(1 << 16, tempfile::tempfile()?), 0);
         for (&(row, fields, start), end) in self.rows.iter().zip(ends) {
             // A sheet cannot tell a blank line from a row of empty cells.
-            let empty_rows = if width > 1 { "\t\n" } else { "\n" }.repeat((row - next) as usize);
-            let padding = "\t".repeat((width - fields) as usize);
+            let empty_rows =
+                if self.width > 1 { "\t\n" } else { "\n" }.repeat((row - next) as usize);
+            let padding = "\t".repeat((self.width - fields) as usize);
             writeln!(spool, "{empty_rows}{}{padding}", self.text[start..end].replace(MARK, mark))?;
             next = row + 1;
         }

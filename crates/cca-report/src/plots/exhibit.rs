@@ -4,6 +4,7 @@ use crate::digest::{in_detail, strongest};
 use cca_core::faer::Mat;
 use cca_core::random::{Purpose, hash};
 use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets, View};
+use std::ops::Range;
 
 const POINTS: usize = 2000;
 const HEAT_VARIABLES: usize = 20;
@@ -11,10 +12,10 @@ const HEAT_VARIABLES: usize = 20;
 pub(super) const COMPONENTS: usize = 3;
 
 #[derive(Debug, Clone)]
-pub(super) struct Point {
+pub(super) struct Point<'a> {
     /// For each set, its leading scores.
-    pub scores: Vec<Vec<f64>>,
-    pub label: Option<String>,
+    pub scores: &'a [[f64; COMPONENTS]],
+    pub label: Option<&'a str>,
 }
 
 /// The scores of a sample of about 2000 rows, and the correlations of the leading variables over
@@ -22,8 +23,13 @@ pub(super) struct Point {
 #[derive(Debug, Clone)]
 pub struct Exhibit {
     pub(super) colour_by: Option<String>,
-    pub(super) points: Vec<Point>,
-    pub(super) seen: u64,
+    /// Point after point, and set after set. Small allocations among the batches' large ones
+    /// would keep the memory of those from being used again.
+    scores: Vec<[f64; COMPONENTS]>,
+    /// Each point's label, as a part of `text`.
+    labels: Vec<Option<Range<usize>>>,
+    text: String,
+    seen: u64,
     /// Of the first two sets.
     pub(super) variables: [Vec<usize>; 2],
     pub(super) moments: Option<Moments>,
@@ -43,7 +49,9 @@ impl Exhibit {
         let correlations = analysis.model.correlations().to_vec();
         Self {
             colour_by: colour_by.map(Into::into),
-            points: Vec::new(),
+            scores: Vec::new(),
+            labels: Vec::new(),
+            text: String::new(),
             seen: 0,
             variables,
             moments: None,
@@ -52,7 +60,13 @@ impl Exhibit {
     }
 
     pub(super) fn suits(&self, model: &Model) -> bool {
-        self.correlations == model.correlations() && !self.points.is_empty()
+        self.correlations == model.correlations() && !self.labels.is_empty()
+    }
+
+    pub(super) fn points(&self) -> Vec<Point<'_>> {
+        let scores = self.scores.chunks(self.scores.len() / self.labels.len());
+        let labels = self.labels.iter().map(|part| Some(&self.text[part.clone()?]));
+        scores.zip(labels).map(|(scores, label)| Point { scores, label }).collect()
     }
 
     /// Adds some of the rows that `model` was fitted to; `label` gives a row's label by its index.
@@ -75,19 +89,18 @@ impl Exhibit {
                 sets.weight(row) > 0.0 && hash(0, Purpose::Sample, first + row as u64) <= bound
             })
             .collect();
-        rows.truncate((2 * POINTS).saturating_sub(self.points.len()));
+        rows.truncate((2 * POINTS).saturating_sub(self.labels.len()));
         let scores = model.transform(&OwnedSets::select(sets, &rows)?.sets())?;
-        let leading = |at: usize| {
-            scores
-                .iter()
-                .map(|scores| scores.row(at).iter().take(COMPONENTS).copied().collect())
-                .collect()
-        };
-        self.points.extend(
-            rows.iter()
-                .enumerate()
-                .map(|(at, &row)| Point { scores: leading(at), label: label(row) }),
-        );
+        for (at, &row) in rows.iter().enumerate() {
+            let leading = |scores: &Mat<f64>| {
+                std::array::from_fn(|k| if k < scores.ncols() { scores[(at, k)] } else { f64::NAN })
+            };
+            self.scores.extend(scores.iter().map(leading));
+            self.labels.push(label(row).map(|label| {
+                self.text += &label;
+                self.text.len() - label.len()..self.text.len()
+            }));
+        }
         self.seen += sets.rows() as u64;
         let chosen = [0, 1].map(|set| {
             let (variables, means) = (&self.variables[set], model.sets()[set].means());

@@ -11,15 +11,12 @@ use std::collections::BTreeMap;
 
 const MOST_GROUPS: usize = 12;
 
-type Group<'a> = (String, Vec<&'a Point>);
+type Group<'a> = (String, Vec<&'a Point<'a>>);
 
 /// The points by label. Many numbers become quartiles; of many names, the rarest go together.
-fn groups(exhibit: &Exhibit) -> Vec<Group<'_>> {
+fn groups<'a>(points: &'a [Point]) -> Vec<Group<'a>> {
     let mut by_label: BTreeMap<Option<&str>, Vec<&Point>> = BTreeMap::new();
-    exhibit
-        .points
-        .iter()
-        .for_each(|point| by_label.entry(point.label.as_deref()).or_default().push(point));
+    points.iter().for_each(|point| by_label.entry(point.label).or_default().push(point));
     let unlabelled = by_label.remove(&None).map(|points| ("(missing)".to_owned(), points));
     let mut groups: Vec<Group> = by_label
         .into_iter()
@@ -64,17 +61,18 @@ fn groups(exhibit: &Exhibit) -> Vec<Group<'_>> {
 }
 
 pub(super) fn figures(analysis: &Analysis, exhibit: &Exhibit) -> Vec<Figure> {
-    let (model, groups) = (&analysis.model, groups(exhibit));
+    let points = exhibit.points();
+    let (model, groups) = (&analysis.model, groups(&points));
     let (sets, colour_by) = (model.schema().sets(), exhibit.colour_by.as_deref());
-    let sampled = if exhibit.points.len() < model.rows() {
-        format!(" A random {} of the {} rows are drawn.", exhibit.points.len(), model.rows())
+    let sampled = if points.len() < model.rows() {
+        format!(" A random {} of the {} rows are drawn.", points.len(), model.rows())
     } else {
         String::new()
     };
     let axis = |set: usize, component: usize| {
         format!("{} score {}", label(sets[set].name(), 36), component + 1)
     };
-    let size = match exhibit.points.len() {
+    let size = match points.len() {
         ..100 => 4.2,
         100..600 => 3.2,
         _ => 2.2,
@@ -146,8 +144,7 @@ pub(super) fn figures(analysis: &Analysis, exhibit: &Exhibit) -> Vec<Figure> {
         let layout = layout(&plots, &format!("First score by {}", label(name, 30)), 440.0)
             .with_x_label(axis(0, 0));
         // kuva takes the strips' range from the wrong axis.
-        let ends = exhibit
-            .points
+        let ends = points
             .iter()
             .map(|point| point.scores[0][0])
             .fold([0.0_f64; 2], |[low, high], score| [low.min(score), high.max(score)]);
