@@ -32,6 +32,10 @@ fn fit_hint(error: &Error) -> Option<String> {
     Some(
         match error {
             Error::Resampling { cause, .. } => return fit_hint(cause),
+            Error::Unused { setting: "class", .. } => {
+                "--method within-class and discriminant use classes, for two sets; with more, make \
+                 the labels a set of their own with --categorical COLUMN"
+            }
             Error::Unused { setting, .. } => {
                 return Some(format!("remove --{setting}, or change --method"));
             }

@@ -55,6 +55,8 @@ note_kinds! {
     ApproximateKernel = "approximate_kernel",
     /// Neighbouring components are almost equally strong.
     NearTie = "near_tie",
+    /// Other folds may well confirm another number of pairs.
+    Borderline = "borderline",
     /// The first held-out correlation is below half the in-sample one.
     Overfit = "overfit",
 }

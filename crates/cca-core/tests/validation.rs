@@ -224,3 +224,18 @@ fn the_hook_sees_progress_and_can_cancel() {
     assert_eq!(Validation::new().permutations(5000).run(&cca, &sets).err(), Some(Error::Cancelled));
     assert!(Validation::new().permutations(4999).run(&cca, &sets).is_ok());
 }
+
+#[test]
+fn evidence_near_the_bound_is_called_borderline() {
+    let mut flagged = 0;
+    for seed in 0..40 {
+        let x = noise(seed, 100, 1);
+        let y = &x * 0.27 + noise(seed + 100, 100, 1);
+        let analysis = Validation::new().run(&Cca::new(), &Sets::pair(&x, &y).unwrap()).unwrap();
+        let noted = analysis.notes.iter().any(|note| note.kind == NoteKind::Borderline);
+        let evidence = analysis.cross_validation.unwrap().evidence[0];
+        assert_eq!(noted, (2.1..2.9).contains(&evidence), "{evidence}");
+        flagged += usize::from(noted);
+    }
+    assert!((5..35).contains(&flagged), "{flagged}");
+}

@@ -147,10 +147,12 @@ impl Source {
         !matches!(self.info(column).kind, Kind::Number { .. })
     }
 
-    /// Those of `columns` that name or number the rows.
+    /// Those of `columns` that name or number the rows. Among `unused` ones, where a mistake costs
+    /// nothing, any first column of distinct whole numbers counts.
     pub(crate) fn index_columns(
         &self,
         columns: impl Iterator<Item = ColumnId>,
+        unused: bool,
     ) -> Result<Vec<ColumnId>> {
         let suspect = |&column: &ColumnId| {
             self.is_text(column) || self.is_first(column) || has_id_name(&self.info(column).name)
@@ -169,7 +171,7 @@ impl Source {
             let name = &self.info(column).name;
             is_written_index(name)
                 || id_like.get(&column).is_some_and(|values| {
-                    self.is_text(column) || has_id_name(name) || counts(values)
+                    unused || self.is_text(column) || has_id_name(name) || counts(values)
                 })
         });
         Ok(suspects)
@@ -238,7 +240,7 @@ impl Source {
             .filter(|column| !numbers.contains(column))
             .filter(|&column| !matches!(self.info(column).kind, Kind::Nested(_)))
             .partition(|&column| matches!(self.info(column).kind, Kind::Text(_)));
-        let mut index = self.index_columns(others.into_iter())?;
+        let mut index = self.index_columns(others.into_iter(), true)?;
         index.retain(|column| !self.ids.contains(column));
         let described = plan.labels.iter().chain(&plan.groups).chain(&plan.class);
         let all = self.ids.first().into_iter().chain(&index).chain(described).chain(&text);

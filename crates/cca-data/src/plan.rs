@@ -250,6 +250,7 @@ impl Source {
     ) -> Result<Vec<(String, Vec<ColumnId>)>> {
         let index = self.index_columns(
             self.all_columns().filter(|column| free(column) && !categorical(*column)),
+            false,
         )?;
         let named =
             short_list(index.iter().filter(|&&column| !self.info(column).name.is_empty()).map(

@@ -125,7 +125,7 @@ impl<'a> Deflated<'a> {
                 let gradients = self.gradients(set, &pairs);
                 for (k, &point) in moving.iter().enumerate() {
                     let (gradient, (strength, pair)) = (gradients.col_as_slice(k), &mut all[point]);
-                    let bound = bounds[point][set] * (gradient.len() as f64).sqrt();
+                    let bound = (bounds[point][set] * (gradient.len() as f64).sqrt()).max(1.0);
                     let Some(next) = bounded_direction(gradient, bound) else { continue };
                     *strength = inner(&next, gradient);
                     let changes = next.iter().zip(&pair[set]).map(|(new, old)| (new - old).powi(2));
@@ -190,7 +190,8 @@ impl Estimator for SparseCca {
         };
         for (bound, block) in per_set("sparsity", bounds, schema)?.into_iter().zip(schema.sets()) {
             let least = (block.width() as f64).sqrt().recip();
-            if !(least - 1e-12..=1.0).contains(&bound) {
+            // The tightest bound may have been copied from a report, which rounds it.
+            if !(0.999 * least..=1.0).contains(&bound) {
                 let range = format!(
                     "from {} to 1 for the {} variables of set {:?}",
                     (least * 1e4).ceil() / 1e4,

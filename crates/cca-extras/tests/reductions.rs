@@ -215,3 +215,11 @@ fn the_class_aware_methods_equal_their_definitions() {
         );
     }
 }
+
+#[test]
+fn the_tightest_bound_may_be_rounded_as_reports_print_it() {
+    let [x, y] = related(3, 40, [21, 21]);
+    let model = SparseCca::new().sparsity(0.2182).fit(&Sets::pair(&x, &y).unwrap()).unwrap();
+    let weights = model.x().weights().unwrap().col_as_slice(0);
+    assert_eq!(weights.iter().filter(|weight| **weight != 0.0).count(), 1);
+}

@@ -184,3 +184,17 @@ def test_the_estimator_of_an_analysis_predicts_a_vector_for_a_vector():
     x = np.random.default_rng(0).normal(size=(40, 3))
     y = x[:, 0] + np.arange(40) % 2
     assert cca_rs.cross_validate(cca_rs.CCA(), x, y).estimator.predict(x).shape == (40,)
+
+
+def test_a_set_is_given_by_its_name_or_its_index():
+    sets = list(np.random.default_rng(0).normal(size=(3, 40, 2)))
+    model = cca_rs.MultisetCCA().fit(sets)
+    np.testing.assert_array_equal(model.transform_set(sets[1], "set2"), model.transform(sets)[1])
+    with pytest.raises(ValueError, match="has no set 3"):
+        model.predict_set(sets[0], "set1", 3)
+
+
+def test_an_index_that_pandas_wrote_is_refused():
+    frame = pd.DataFrame({"Unnamed: 0": range(9), "a": np.arange(9) % 4})
+    with pytest.raises(ValueError, match="index_col=0"):
+        cca_rs.CCA().fit(frame, np.arange(9) % 5)

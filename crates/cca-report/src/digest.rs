@@ -2,7 +2,7 @@
 
 use crate::format::{Grid, GridColumn, short};
 use crate::tables::{self, or_nan};
-use cca_core::{Analysis, SetFit, Table, Values};
+use cca_core::{Analysis, SetFit, Table, Values, Verdict};
 
 const COMPONENTS: usize = 10;
 const COMPONENTS_IN_DETAIL: usize = 3;
@@ -97,7 +97,8 @@ pub(crate) fn headline(analysis: &Analysis) -> Grid {
             .number(
                 "held_out_correlation_spread",
                 result.held_out.iter().map(|estimate| estimate.spread),
-            );
+            )
+            .number("evidence", result.evidence.iter().copied());
         caption.push(match result.repeats {
             1 => format!(
                 "Held out: {}-fold cross-validation, ± the spread over folds.",
@@ -108,6 +109,15 @@ pub(crate) fn headline(analysis: &Analysis) -> Grid {
                 result.folds
             ),
         });
+    }
+    if analysis.verdict.confirmed.is_some() {
+        caption.push(format!(
+            "Evidence counts what a pair adds to the earlier ones, and must exceed {}.",
+            Verdict::CONVINCING
+        ));
+    }
+    if model.sets().len() > 2 {
+        caption.push("Correlations are means over the pairs of sets.".into());
     }
     if let Some(result) = &analysis.bootstrap {
         table = table

@@ -42,6 +42,7 @@ pub(crate) fn number(column: &str, value: f64) -> String {
         ["ridge", "gamma", "sparsity", "last_change"].iter().any(|name| column.starts_with(name));
     match value.abs() {
         size if !size.is_finite() => UNDEFINED.into(),
+        _ if column == "evidence" => format!("{value:.2}").replace("-0.00", "0.00"),
         _ if is_setting => short(value),
         _ if column.starts_with("df") => ((value * 100.0).round() / 100.0).to_string(),
         ..1e-300 if is_p => "<1e-300".into(),

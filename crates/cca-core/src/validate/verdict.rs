@@ -4,9 +4,8 @@ use super::Analysis;
 use crate::note::{Note, NoteKind};
 use std::fmt;
 
-/// Held-out evidence above this confirms a pair. The folds' models share rows, so the evidence
-/// of noise is wider than a standard normal.
-const CONVINCING: f64 = 2.5;
+/// Evidence this close to convincing can fall on the other side with other folds.
+const BORDERLINE: f64 = 0.4;
 const LEVEL: f64 = 0.05;
 
 /// How many pairs hold up and on what evidence. Display it for the sentences.
@@ -18,6 +17,12 @@ pub struct Verdict {
     pub confirmed: Option<usize>,
     /// Two or three sentences.
     pub sentences: Vec<String>,
+}
+
+impl Verdict {
+    /// Held-out evidence above this confirms a pair. The folds' models share rows, so the evidence
+    /// of noise is wider than a standard normal.
+    pub const CONVINCING: f64 = 2.5;
 }
 
 impl fmt::Display for Verdict {
@@ -69,6 +74,7 @@ impl Analysis {
             self.notes.push(Note::new(NoteKind::NearTie, &sentence));
             sentences.extend((confirmed != Some(0)).then_some(sentence));
         }
+        self.notes.extend(confirmed.and_then(|confirmed| self.borderline(confirmed)));
         if self.model.grouped && self.model.spectrum.is_some() {
             let message = "Parametric p-values and standard errors assume independent rows, so \
                            they are left out; use permutations and the bootstrap.";
@@ -93,9 +99,26 @@ impl Analysis {
         let can_reject =
             self.permutation.as_ref().is_some_and(|test| (test.draws + 1) as f64 * LEVEL >= 1.0);
         let holds = |&k: &usize| {
-            evidence[k] > CONVINCING && !(can_reject && self.p_value(k).is_some_and(|p| p > LEVEL))
+            evidence[k] > Verdict::CONVINCING
+                && !(can_reject && self.p_value(k).is_some_and(|p| p > LEVEL))
         };
         Some((0..evidence.len()).take_while(holds).count())
+    }
+
+    /// A note if the number of confirmed pairs hangs on evidence near the bound.
+    fn borderline(&self, confirmed: usize) -> Option<Note> {
+        let evidence = &self.cross_validation.as_ref()?.evidence;
+        let (k, value) = evidence.iter().enumerate().take(confirmed + 1).find(|&(k, value)| {
+            (value - Verdict::CONVINCING).abs() < BORDERLINE
+                && self.p_value(k).is_none_or(|p| p <= LEVEL)
+        })?;
+        let message = format!(
+            "Pair {} is borderline, with evidence of {value:.2} where {} is needed; another seed \
+             may decide otherwise.",
+            k + 1,
+            Verdict::CONVINCING
+        );
+        Some(Note::new(NoteKind::Borderline, message))
     }
 
     fn main_sentence(&self, confirmed: Option<usize>) -> String {
@@ -141,6 +164,11 @@ impl Analysis {
             Some(1) => format!("The first of {count} pairs holds up {evidence}: it {figures}."),
             Some(2) if count == 2 => {
                 format!("Both pairs hold up on held-out rows: the first {figures}.")
+            }
+            Some(held) if held == count && self.model.sets.iter().all(|set| set.rank > count) => {
+                format!(
+                    "All {count} pairs that were fitted hold up on held-out rows, and more may: the first {figures}."
+                )
             }
             Some(held) if held == count => {
                 format!("All {count} pairs hold up on held-out rows: the first {figures}.")

@@ -94,8 +94,10 @@ impl Pairing<'_> {
         );
         let example = example.unwrap_or_default();
         if matched == 0 && read > 0 {
+            let other = held.last().and_then(|batch| batch.labels.last()?.first()?.as_deref());
+            let other = other.map(|id| format!(" against {:?}", excerpt(id))).unwrap_or_default();
             return Err(DataError::Selection(format!(
-                "the files have no id in common{example}; ids are compared as text, so spell them \
+                "the files have no id in common{example}{other}; ids are compared as text, so spell them \
                  alike"
             )));
         }

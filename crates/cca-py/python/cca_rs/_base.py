@@ -129,13 +129,22 @@ class BaseCCA(BaseEstimator):
             covariates = as_fitted(model, model.set_count(), covariates)
         return model.apply(index, values, covariates, target)
 
-    def transform_set(self, data: Any, index: int, *, covariates: Any = None) -> Array:
-        """The scores of one set alone, counted from 0."""
-        return self._apply(index, data, covariates)
+    def _set_index(self, which: int | str) -> int:
+        model = self._fitted
+        names = [block[0] for block in map(model.block, range(model.set_count())) if block]
+        if which not in [*names, *range(len(names))]:
+            raise ValueError(f"the model has no set {which!r}; give one of {names}, or its index")
+        return names.index(which) if isinstance(which, str) else which
 
-    def predict_set(self, data: Any, index: int, target: int, *, covariates: Any = None) -> Array:
+    def transform_set(self, data: Any, index: int | str, *, covariates: Any = None) -> Array:
+        """The scores of one set alone, given by its name or counted from 0."""
+        return self._apply(self._set_index(index), data, covariates)
+
+    def predict_set(
+        self, data: Any, index: int | str, target: int | str, *, covariates: Any = None
+    ) -> Array:
         """The variables of set `target`, in their own units, from the scores of set `index`."""
-        return self._apply(index, data, covariates, target)
+        return self._apply(self._set_index(index), data, covariates, self._set_index(target))
 
     def report(self) -> Report:
         """The report of this fit. `cca_rs.analyse` gives one with held-out correlations."""
@@ -248,8 +257,11 @@ class ManySets(BaseCCA):
 
     def transform(self, X: Sequence[Any], *, covariates: Any = None) -> list[Array]:
         """The scores of each set."""
-        if len(X) != self._fitted.set_count():
-            raise ValueError(f"give a list of the model's {self._fitted.set_count()} sets")
+        if len(X) != self._fitted.set_count() or any(each is None for each in X):
+            raise ValueError(
+                f"give a list of the model's {self._fitted.set_count()} sets, "
+                "or use transform_set for one alone"
+            )
         return [self._apply(index, each, covariates) for index, each in enumerate(X)]
 
     def fit_transform(self, X: Sequence[Any], y: None = None, **rows: Any) -> list[Array]:

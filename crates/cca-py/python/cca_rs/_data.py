@@ -126,6 +126,11 @@ def columns(data: Any, *, covariates: bool = False, vector_is_column: bool = Tru
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise ValueError(f"two columns are called {twice!r}; give each its own name")
+    if "Unnamed: 0" in frame.columns:
+        raise ValueError(
+            "column 'Unnamed: 0' is the index that pandas wrote into the file, not a variable; "
+            "read the file with index_col=0, or drop the column"
+        )
     names: list[str] = []
     categories: list[Category] = []
     single: list[bool] = []

@@ -4,9 +4,12 @@ use super::Figure;
 use crate::escape::shortened;
 use kuva::prelude::*;
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, without the faint yellow.
-const COLOURS: [&str; 7] =
-    ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333"];
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, without the faint yellow;
+/// then five of Paul Tol's.
+const COLOURS: [&str; 12] = [
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333", "#882255",
+    "#999933", "#332288", "#44aa99", "#cc6677",
+];
 const MARKERS: [MarkerShape; 4] =
     [MarkerShape::Circle, MarkerShape::Triangle, MarkerShape::Square, MarkerShape::Diamond];
 pub(super) const GREY: &str = "#888888";
@@ -16,7 +19,7 @@ pub(super) fn colour(index: usize) -> &'static str {
     COLOURS[index % COLOURS.len()]
 }
 
-/// Points in the colour and shape of series `index`; together these differ for 28 series.
+/// Points in the colour and shape of series `index`.
 pub(super) fn series(index: usize, points: impl IntoIterator<Item = (f64, f64)>) -> ScatterPlot {
     ScatterPlot::new()
         .with_data(points)
