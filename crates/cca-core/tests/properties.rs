@@ -222,6 +222,19 @@ fn one_thread_and_many_agree_at_large_odd_sizes() {
 }
 
 #[test]
+fn gram_matrices_equal_plain_products_at_the_edges_of_panels() {
+    for (rows, width) in [(31, 40), (32, 33), (257, 32), (257, 47), (600, 48), (90, 704), (40, 705)]
+    {
+        let (by_columns, turned) = (noise(1, rows, width), noise(2, width, rows));
+        for a in [by_columns.as_ref(), turned.transpose()] {
+            let found = on_threads(1, || cca_core::linalg::gram(a));
+            let expected = cca_core::linalg::product(a.transpose(), a);
+            assert_same(found.as_ref(), expected.as_ref(), 1e-11);
+        }
+    }
+}
+
+#[test]
 fn large_sets_have_white_scores_too() {
     let [x, y] = related(9, 900, [301, 263]);
     let x = mapped(&x, |_, j, value| value * 10_f64.powi(j as i32 % 9 - 4));

@@ -96,9 +96,32 @@ pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
     result
 }
 
-/// `lower += aᵀa`, on and below the diagonal only.
+/// With AVX-512, faer's tiles are 48 rows high, and overhang a small triangle by half its area.
+fn has_tall_tiles() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Covers the triangle by low panels, from the bottom up so that the odd one is the shortest.
+fn add_gram_by_panels(mut lower: MatMut<f64>, a: MatRef<f64>) {
+    let size = a.ncols();
+    for a in chunks(a.nrows(), 256).map(|rows| a.get(rows, ..)) {
+        for panel in chunks(size, 16).map(|panel| size - panel.end..size - panel.start) {
+            let (left, right) = (a.get(.., panel.clone()).transpose(), a.get(.., ..panel.end));
+            let into = lower.as_mut().get_mut(panel.clone(), ..panel.end);
+            matmul(into, Accum::Add, left, right, 1.0, Par::Seq);
+        }
+    }
+}
+
+/// `lower += aᵀa`, on and below the diagonal. The cells above it are left undefined.
 pub fn add_gram(lower: MatMut<f64>, a: MatRef<f64>) {
     let par = par(a.nrows() * a.ncols() * a.ncols() / 8);
+    if par == Par::Seq && (33..=704).contains(&a.ncols()) && a.nrows() >= 32 && has_tall_tiles() {
+        return add_gram_by_panels(lower, a);
+    }
     let left = a.transpose();
     triangular::matmul(
         lower,
