@@ -4,7 +4,6 @@ use crate::identifiers::level;
 use crate::pairing::Pairing;
 use crate::plan::{Plan, Term};
 use crate::prepare::{Preparer, Tally};
-use crate::read::Kind;
 use crate::source::ColumnId;
 use crate::{Data, DataError, Result, Source, limits};
 use cca_core::threads::chunks;
@@ -116,7 +115,10 @@ pub(crate) fn block(source: &Source, name: &str, terms: &[Term]) -> Block {
                 categories.push(category);
             }
         }
-        single.resize(variables.len(), matches!(term, Term::Number(column) if source.info(*column).kind == Kind::Number { single: true }));
+        single.resize(
+            variables.len(),
+            matches!(term, Term::Number(column) if source.info(*column).kind.is_single()),
+        );
     }
     Block::new(name, variables).with_single_precision(single).with_categories(categories)
 }

@@ -88,6 +88,26 @@ fn text_cells_with_decimal_commas_leave_a_sheets_numbers_alone() {
 }
 
 #[test]
+fn a_note_with_a_comma_changes_no_other_column_of_a_sheet() {
+    for (sheet, means) in [("Noted", [2.5, 1.5]), ("Stray", [2.5, 1.5]), ("Pasted", [1225.0, 1.0])]
+    {
+        let (sheets, missing) = (vec![sheet.into()], vec!["-999.9".into()]);
+        let options = ReadOptions { sheets, missing, ..ReadOptions::default() };
+        let data = load(&file("table.xlsx"), &options, &Selection::pair("a", "b")).unwrap();
+        let found = Moments::of(&data.sets().unwrap()).unwrap().means();
+        assert!(found.iter().zip(means).all(|(a, b)| (a - b).abs() < 1e-12), "{sheet}: {found:?}");
+    }
+}
+
+#[test]
+fn a_code_for_missing_values_is_rounded_as_its_column_is() {
+    let coded = ReadOptions { missing: vec!["-999.9".into()], ..ReadOptions::default() };
+    for name in ["coded-f2.npy", "coded-f4.npy"] {
+        assert_eq!(load(&file(name), &coded, &Selection::pair("v1", "v2")).unwrap().rows(), 4);
+    }
+}
+
+#[test]
 fn cut_or_mangled_files_never_panic() {
     let scratch = tempfile::NamedTempFile::new().unwrap();
     for (name, x, y) in FILES {

@@ -40,13 +40,14 @@ pub(super) fn guarded<T>(
 fn info(name: &str, dtype: &DataType) -> ColumnInfo {
     let kind = match dtype {
         _ if name == "__index_level_0__" => Kind::RowNames,
-        DataType::Float32 | DataType::Float16 => Kind::Number { single: true },
+        DataType::Float16 => Kind::Number { bits: 16 },
+        DataType::Float32 => Kind::Number { bits: 32 },
         _ if dtype.is_primitive_numeric()
             || dtype.is_bool()
             || dtype.is_decimal()
             || dtype.is_null() =>
         {
-            Kind::Number { single: false }
+            Kind::Number { bits: 64 }
         }
         _ if dtype.is_nested() => Kind::Nested(format!("values of type {dtype}")),
         DataType::String => Kind::Text("text".into()),

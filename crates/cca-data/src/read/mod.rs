@@ -5,6 +5,7 @@ mod frame;
 mod npy;
 mod origin;
 mod parquet;
+mod sheet_marks;
 pub(crate) mod text;
 mod transposed;
 mod xlsx;
@@ -21,9 +22,8 @@ use std::path::Path;
 /// What a column holds, judged by its type or by the first rows.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Kind {
-    Number {
-        single: bool,
-    },
+    /// Floats of this many bits; 64 for all other numbers.
+    Number { bits: u8 },
     /// With a description for messages.
     Text(String),
     /// Lists or records, which make no label either. With a description.
@@ -32,6 +32,13 @@ pub(crate) enum Kind {
     RowNames,
     /// No name and no values.
     Void,
+}
+
+impl Kind {
+    /// Whether its numbers have single precision at most.
+    pub fn is_single(&self) -> bool {
+        matches!(self, Self::Number { bits: ..64 })
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -87,10 +87,10 @@ impl NpyReader {
                 "it has fewer values than its header says",
             ));
         }
-        let kind = Kind::Number { single: element.type_char() == TypeChar::Float && size < 8 };
+        let bits = if element.type_char() == TypeChar::Float { 8 * size as u8 } else { 64 };
         Ok(Self {
             columns: (0..width as usize)
-                .map(|index| ColumnInfo { name: unnamed(index), kind: kind.clone() })
+                .map(|index| ColumnInfo { name: unnamed(index), kind: Kind::Number { bits } })
                 .collect(),
             name: name.into(),
             rows: rows as usize,

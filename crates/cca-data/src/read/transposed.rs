@@ -33,7 +33,8 @@ impl Transposed {
             reader.estimated_rows().saturating_mul(samples.len()),
             "save the table with samples in rows",
         )?;
-        let single = numbers.iter().all(|&index| all[index].kind == Kind::Number { single: true });
+        let single = numbers.iter().all(|&index| all[index].kind.is_single());
+        let bits = if single { 32 } else { 64 };
         let columns = vec![ColumnInfo { name: String::new(), kind: Kind::RowNames }];
         let mut table = Self { columns, samples, values: Vec::new(), texts: BTreeMap::new() };
         for batch in reader.batches(Request { numbers, labels, watched: Vec::new() })? {
@@ -48,7 +49,7 @@ impl Transposed {
                 let name = batch.labels.first().map_or(Ok(unnamed(first + row - 1)), |names| {
                     names[row].as_deref().map(Into::into).ok_or_else(nameless)
                 })?;
-                table.columns.push(ColumnInfo { name, kind: Kind::Number { single } });
+                table.columns.push(ColumnInfo { name, kind: Kind::Number { bits } });
             }
             for strays in batch.strays.chunk_by(|a, b| a.row == b.row) {
                 let Stray { row, text, .. } = &strays[0];

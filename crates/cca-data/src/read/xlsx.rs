@@ -1,7 +1,8 @@
 //! A sheet as tab-separated text, so that titles, headers and gaps follow the rules of text.
 
 use super::Origin;
-use super::text::{Cells, Text};
+use super::sheet_marks::SheetMarks;
+use super::text::Text;
 use crate::{DataError, DecimalMark, ReadOptions, Result, limits};
 use calamine::{Cell, DataRef, DataType, Reader, SheetVisible, Xlsx};
 use std::fs::File;
@@ -31,13 +32,11 @@ struct Lines {
     /// For each row that has cells: its number, how many fields it has, and where it begins.
     rows: Vec<(u32, u32, usize)>,
     width: u32,
-    /// How many text cells prove each decimal mark. Cells that hold numbers prove nothing.
-    votes: [usize; 2],
+    marks: SheetMarks,
 }
 
 impl Lines {
     fn push_text(&mut self, text: &str) {
-        Cells::evidence(text.as_bytes()).inspect(|mark| self.votes[*mark as usize] += 1);
         let text = text.replace(['\t', '\r', '\n', '\0'], " ");
         let quote = if text.contains('"') { "\"" } else { "" };
         self.text.extend([quote, &text.replace('"', "\"\""), quote]);
@@ -85,6 +84,7 @@ impl Lines {
                 self.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, self.text.len()));
             self.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
             self.push(value);
+            self.marks.see(column as usize, value);
             self.rows.push((row, column + 1, start));
             self.width = self.width.max(column + 1);
             limits::SHEET_CELLS.check(name, self.rows.len() * self.width as usize)?;
@@ -166,7 +166,7 @@ pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Res
         .map(|sheet| Lines::of(&mut book, sheet, name))
         .find(|lines| !lines.as_ref().is_ok_and(|lines| lines.rows.is_empty()));
     let lines = filled.transpose()?.unwrap_or_default();
-    let decimal = options.decimal.or(Cells::elected(lines.votes));
+    let decimal = options.decimal.or(lines.marks.elected());
     let options =
         ReadOptions { separator: Some(b'\t'), encoding: None, decimal, ..options.clone() };
     let spool = Origin::Spool(lines.spooled(decimal).map_err(DataError::io(name))?);

@@ -35,6 +35,8 @@ parquet.write_table(table.select(["b", "a_int8"])[2:], here / "parts/part-10.par
 values = np.array([a, b], dtype=float).T
 np.save(here / "rows.npy", np.ascontiguousarray(values, ">f4"))
 np.save(here / "columns.npy", np.asfortranarray(values[:4], np.int16))
+for kind in "f2", "f4":
+    np.save(here / f"coded-{kind}.npy", np.nan_to_num(values, nan=-999.9).astype(kind))
 
 book = openpyxl.Workbook()
 sheet = book.create_sheet("Data")
@@ -50,5 +52,12 @@ for row in ["a", "b"], [1, 2], [2, 3], [3, "#DIV/0!"]:
     sheet.append(row)
 sheet = book.create_sheet("Mixed")
 for row in ["a", "b"], [1.125, "0,5"], [2.375, "1.500"], [3.625, "0,25"]:
+    sheet.append(row)
+for name, first in ("Noted", 3.735), ("Stray", "3.735"):
+    sheet = book.create_sheet(name)
+    for row in ["a", "b", "note"], [first, 1, 0.5], [1.265, 2, "1,5"], [-999.9, 3, "ok"]:
+        sheet.append(row)
+sheet = book.create_sheet("Pasted")
+for row in ["a", "b"], ["1.500", "0,5"], ["950", "1,5"], ["-999,9", "2"]:
     sheet.append(row)
 book.save(here / "table.xlsx")

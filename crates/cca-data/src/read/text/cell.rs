@@ -35,11 +35,15 @@ pub(crate) struct Cells {
     codes: Vec<f64>,
 }
 
-/// Those spellings of a missing value that are numbers under this mark, such as −999.
+/// Those spellings of a missing value that are numbers, such as −999. One may well be typed with
+/// another decimal mark than its file has.
 pub(crate) fn missing_codes(mark: Option<DecimalMark>, missing: &[String]) -> Vec<f64> {
-    let cells = Cells::new(mark, &ReadOptions::default());
+    let readers = [mark, None].map(|mark| Cells::new(mark, &ReadOptions::default()));
     let code = |token: &String| {
-        if let Cell::Number(code) = cells.read(token.as_bytes()) { Some(code) } else { None }
+        readers.iter().find_map(|cells| match cells.read(token.as_bytes()) {
+            Cell::Number(code) => Some(code),
+            _ => None,
+        })
     };
     missing.iter().filter_map(code).collect()
 }
@@ -88,12 +92,18 @@ impl Cells {
         Self { codes: missing_codes(self.mark, &self.missing), ..self }
     }
 
+    /// The marks under which a field that has a point or a comma is a number.
+    pub fn possible_marks(field: &[u8]) -> [Option<DecimalMark>; 2] {
+        if memchr::memchr2(b'.', b',', field).is_none() {
+            return [None; 2];
+        }
+        [DecimalMark::Point, DecimalMark::Comma]
+            .map(|mark| number(trimmed(field), mark).map(|_| mark))
+    }
+
     /// The mark that a field proves, by being a number under that one alone.
     pub fn evidence(field: &[u8]) -> Option<DecimalMark> {
-        memchr::memchr2(b'.', b',', field)?;
-        match [DecimalMark::Point, DecimalMark::Comma]
-            .map(|mark| number(trimmed(field), mark).map(|_| mark))
-        {
+        match Self::possible_marks(field) {
             [Some(mark), None] | [None, Some(mark)] => Some(mark),
             _ => None,
         }

@@ -338,7 +338,7 @@ impl Layout {
                     "text such as {:?}",
                     excerpt(example.get(index).map_or("", String::as_str))
                 )),
-                _ => Kind::Number { single: false },
+                _ => Kind::Number { bits: 64 },
             };
             ColumnInfo {
                 name: if name.is_empty() && kind != Kind::RowNames { unnamed(index) } else { name },
