@@ -69,7 +69,8 @@ impl Estimator for Cca {
             x.weights(problem, pairs.left.get(.., ..count)),
             y.weights(problem, pairs.right.get(.., ..count)),
         ];
-        let model = problem.finish_linear(solution, weights, true)?;
+        let whole = weights.iter().map(Mat::nrows).eq([x.size(), y.size()]);
+        let model = problem.finish_linear(solution, weights, whole)?;
         // The decomposition is more accurate than the correlation of the scores that it implies.
         Ok(Model { correlations: model.criterion.clone(), spectrum: Some(pairs.values), ..model })
     }

@@ -97,3 +97,33 @@ fn pca_first_is_cca_of_the_leading_components() {
         assert_eq!((model.x().loadings().nrows(), model.y().rank()), (width, 2));
     }
 }
+
+#[test]
+fn pca_of_many_raw_columns_does_not_depend_on_their_common_unit() {
+    let (x, y) = (noise(1, 300, 140), noise(2, 300, 140));
+    let pca = Cca::new().standardize(false).pca([Pca::Components(10)]);
+    let in_unit = |unit: f64| pca.fit(&Sets::pair(&(&x * unit), &(&y * unit)).unwrap()).unwrap();
+    let plain = in_unit(1.0);
+    for unit in [1e-40, 1e-7, 1e6, 1e40] {
+        assert_same(in_unit(unit).x().loadings(), plain.x().loadings(), 1e-10);
+    }
+}
+
+#[test]
+fn a_far_row_of_little_weight_costs_no_digits() {
+    let pca = Cca::new().pca([Pca::Components(2)]);
+    for width in [4, 70] {
+        let [x, y] = related(3, 40, [width, 3]);
+        let x = mapped(&x, |i, _, value| if i == 0 { 1e12 * value } else { value });
+        let first_at = |place: usize| {
+            let order: Vec<usize> = (0..40).map(|row| (row + 40 - place) % 40).collect();
+            let weights: Vec<f64> =
+                order.iter().map(|&row| if row == 0 { 1e-24 } else { 1.0 }).collect();
+            let (x, y) = (rows_of(&x, &order), rows_of(&y, &order));
+            pca.fit(&Sets::pair(&x, &y).unwrap().weights(&weights).unwrap()).unwrap()
+        };
+        for place in [0, 5] {
+            assert_same(first_at(place).x().loadings(), first_at(1).x().loadings(), 1e-11);
+        }
+    }
+}

@@ -21,6 +21,15 @@ impl Gaps {
     }
 }
 
+/// The fewest magnitudes of a unit vector whose sum is `bound`. Any such vector is best where more
+/// variables tie for the largest gradient than the bound has room for.
+fn among_ties(bound: f64) -> impl Iterator<Item = f64> {
+    let full = (bound * bound + 1e-9).floor();
+    let size = (bound + ((full + 1.0 - bound * bound) / full).sqrt()) / (full + 1.0);
+    let rest = Some(bound - full * size).filter(|rest| *rest > 1e-8);
+    std::iter::repeat_n(size, full as usize).chain(rest)
+}
+
 /// The unit vector `u` with `‖u‖₁ ≤ bound` that maximizes `uᵀ·gradient`; none if that is zero.
 pub(crate) fn bounded_direction(gradient: &[f64], bound: f64) -> Option<Vec<f64>> {
     let largest = gradient.iter().fold(0.0, |largest, value| value.abs().max(largest));
@@ -51,10 +60,9 @@ pub(crate) fn bounded_direction(gradient: &[f64], bound: f64) -> Option<Vec<f64>
     let mut direction: Vec<f64> =
         gradient.iter().map(|value| (depth - gap(value)).max(0.0).copysign(*value)).collect();
     if depth <= 0.0 {
-        // Of the variables that tie for the largest, keep those that the bound has room for.
         let tied = direction.iter_mut().zip(gradient).filter(|(_, value)| gap(value) == 0.0);
-        tied.take((bound * bound + 1e-9) as usize)
-            .for_each(|(entry, value)| *entry = value.signum());
+        tied.zip(among_ties(bound))
+            .for_each(|((entry, value), size)| *entry = size.copysign(*value));
     }
     let length = direction.iter().map(|entry| entry * entry).sum::<f64>().sqrt();
     direction.iter_mut().for_each(|entry| *entry /= length);
@@ -76,6 +84,16 @@ mod tests {
                 "{bound}"
             );
             assert!((direction.iter().map(|u| u * u).sum::<f64>() - 1.0).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn ties_reach_the_largest_value_that_the_bound_allows() {
+        let gradient = [3.0, -3.0, 1.0, 3.0, 3.0];
+        for bound in [1.1, 1.35, 2f64.sqrt(), 1.6, 1.9, 2.0] {
+            let direction = bounded_direction(&gradient, bound).unwrap();
+            let value: f64 = direction.iter().zip(gradient).map(|(u, g)| u * g).sum();
+            assert!((value - 3.0 * bound).abs() < 1e-9, "{bound}: {direction:?}");
         }
     }
 

@@ -54,8 +54,19 @@ impl Subject {
 
 fn scores_are_those_of_the_fit(subject: &Subject) {
     let data = subject.data(260, [5, 4, 3]);
-    let model = subject.fit(&data).unwrap();
-    let scores = model.transform(&Sets::new(&data).unwrap()).unwrap();
+    assert_fit_describes_scores(subject, &data, &subject.fit(&data).unwrap());
+    // Sparse CCA picks variables, so it has no use for PCA.
+    if subject.settings.method != Some(Method::Sparse) {
+        let reduced = subject.estimator(|options| {
+            (options.components, options.pca) = (Some(2), vec![Pca::Components(3)]);
+        });
+        let model = reduced.fit(&subject.labelled(&data).unwrap()).unwrap();
+        assert_fit_describes_scores(subject, &data, &model);
+    }
+}
+
+fn assert_fit_describes_scores(subject: &Subject, data: &[Mat<f64>], model: &Model) {
+    let scores = model.transform(&Sets::new(data).unwrap()).unwrap();
     for (set, fit) in model.sets().into_iter().enumerate() {
         let variances = covariance(&scores[set], &scores[set]);
         assert_close(
@@ -64,6 +75,10 @@ fn scores_are_those_of_the_fit(subject: &Subject) {
             1e-8,
         );
         assert_same(fit.loadings(), correlation(&data[set], &scores[set]).as_ref(), 1e-8);
+        let others = (0..subject.sets).filter(|other| *other != set);
+        let across = others.map(|other| correlation(&data[set], &scores[other]));
+        let mean = across.reduce(|a, b| a + b).unwrap() / (subject.sets - 1) as f64;
+        assert_same(fit.cross_loadings().as_ref(), mean.as_ref(), 1e-8);
         let alone = model.transform_set(NewRows::new(set, data[set].subrows(7, 1))).unwrap();
         assert_same(alone.as_ref(), scores[set].subrows(7, 1), 1e-9);
     }
@@ -90,7 +105,7 @@ fn scores_are_those_of_the_fit(subject: &Subject) {
         1e-7,
     );
     let saved = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
-    assert_eq!(saved.transform(&Sets::new(&data).unwrap()).unwrap(), scores);
+    assert_eq!(saved.transform(&Sets::new(data).unwrap()).unwrap(), scores);
     assert_eq!(saved.to_bytes(), model.to_bytes());
 }
 

@@ -156,6 +156,19 @@ fn all_landmarks_are_exact_and_equal_the_definition() {
 }
 
 #[test]
+fn exact_kernels_converge_among_close_values_also_with_repeated_rows() {
+    let y = noise(1, 300, 20);
+    let narrow = KernelChoice::Rbf { gamma: Some(0.2) };
+    let exact = KernelCca::new().kernels([narrow]).ridge(0.001).components(1);
+    for distinct in [300, 240] {
+        let rows: Vec<usize> = (0..300).map(|row| row % distinct).collect();
+        let x = rows_of(&noise(2, 300, 20), &rows);
+        let sets = Sets::pair(&x, &y).unwrap();
+        assert_coincide(&exact, &exact.clone().landmarks([300]), &sets, 1e-7);
+    }
+}
+
+#[test]
 fn the_default_width_is_the_median_squared_distance() {
     let (x, y) = ([[0.0], [1.0], [3.0], [7.0]], [[0.0], [0.0], [0.0], [2.0]]);
     let model =

@@ -158,11 +158,16 @@ pub fn eigen(matrix: MatRef<f64>) -> Result<Eigenpairs> {
     let size = matrix.nrows();
     let par = par(size.pow(3) / 2);
     let (mut values, mut vectors) = (vec![0.0; size], zeros(size, size));
+    // faer's divide and conquer has absolute tolerances, so it loses digits far from unit norm.
+    let norm = (0..size).map(|j| matrix.get(j.., j).norm_l2()).fold(0.0, f64::hypot);
+    let scale = if norm.is_normal() { norm.log2().floor().exp2() } else { 1.0 };
+    let mut scaled = owned(matrix);
+    scaled /= scale;
     let wanted = evd::ComputeEigenvectors::Yes;
     let scratch = evd::self_adjoint_evd_scratch::<f64>(size, wanted, par, Default::default());
     let outcome = with_scratch(scratch, |stack| {
         evd::self_adjoint_evd(
-            matrix,
+            scaled.as_ref(),
             ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
             Some(vectors.as_mut()),
             par,
@@ -173,9 +178,10 @@ pub fn eigen(matrix: MatRef<f64>) -> Result<Eigenpairs> {
     if outcome.is_err() || !vectors.is_all_finite() {
         return Err(Error::NoConvergence("eigendecomposition"));
     }
+    drop(scaled);
     let descending: Vec<usize> = (0..size).rev().collect();
     Ok(Eigenpairs {
-        values: descending.iter().map(|&j| values[j]).collect(),
+        values: descending.iter().map(|&j| values[j] * scale).collect(),
         vectors: select_columns(vectors.as_ref(), &descending),
     })
 }

@@ -1,9 +1,9 @@
-//! Leading eigenpairs by block Lanczos iteration with full reorthogonalization.
+//! Leading eigenpairs from a block Krylov space.
 //!
 //! faer's partial solvers take one vector at a time, so they miss tied components, and they have
 //! no inner product but the Euclidean one, which exact kernel CCA needs.
 
-use super::{Eigenpairs, add_product, dot, eigen, gram, product};
+use super::{Eigenpairs, add_product, eigen, gram, product, scale_columns};
 use crate::Result;
 use crate::random::{Purpose, generator};
 use faer::{Mat, MatRef};
@@ -25,57 +25,69 @@ pub struct Krylov<'a> {
     pub tolerance: f64,
 }
 
-/// A basis `Q` with `QᵀBQ = I`, beside `B·Q`.
-struct Basis {
-    vectors: Mat<f64>,
-    images: Mat<f64>,
-}
-
 fn append(matrix: &mut Mat<f64>, columns: MatRef<f64>) {
     let (rows, old) = matrix.shape();
     matrix.reserve(rows, (old + columns.ncols()).next_power_of_two());
     matrix.resize_with(rows, old + columns.ncols(), |i, j| columns[(i, j - old)]);
 }
 
-impl Basis {
-    /// Removes from `block` its part along the basis vectors from `first` on.
-    fn project_out(&self, first: usize, block: &mut Mat<f64>, mut images: Option<&mut Mat<f64>>) {
-        for _ in 0..2 {
-            let along = product(self.images.get(.., first..).transpose(), block.as_ref());
-            add_product(block.as_mut(), self.vectors.get(.., first..), along.as_ref(), -1.0);
-            if let Some(images) = &mut images {
-                add_product(images.as_mut(), self.images.get(.., first..), along.as_ref(), -1.0);
-            }
-        }
-    }
-
-    /// Adds the directions of `block` that are new, and returns how many there were.
-    fn extend(&mut self, mut block: Mat<f64>, metric: Option<Operator>) -> usize {
-        let old = self.vectors.ncols();
-        let lengths: Vec<f64> = block.col_iter().map(|column| column.norm_l2()).collect();
-        self.project_out(0, &mut block, None);
-        let images = metric.map_or_else(|| block.clone(), |metric| metric(block.as_ref()));
-        for (j, length) in lengths.into_iter().enumerate() {
-            let mut vector = block.get(.., j..j + 1).to_owned();
-            let mut image = images.get(.., j..j + 1).to_owned();
-            let before = vector.norm_l2();
-            self.project_out(old, &mut vector, Some(&mut image));
-            if vector.norm_l2() < 1e-3 * before {
-                // Cancellation has magnified the rounding errors of the steps above.
-                self.project_out(0, &mut vector, None);
-                image = metric.map_or_else(|| vector.clone(), |metric| metric(vector.as_ref()));
-            }
-            let norm = dot(vector.col(0), image.col(0)).sqrt();
-            if norm > 1e-14 * length && norm > 1e-6 * vector.norm_l2() {
-                append(&mut self.vectors, (vector / norm).as_ref());
-                append(&mut self.images, (image / norm).as_ref());
-            }
-        }
-        self.vectors.ncols() - old
+/// Removes from `block` its part along some orthonormal columns.
+fn project_out(basis: MatRef<f64>, block: &mut Mat<f64>) {
+    for _ in 0..2 {
+        let along = product(basis.transpose(), block.as_ref());
+        add_product(block.as_mut(), basis, along.as_ref(), -1.0);
     }
 }
 
+/// Adds to an orthonormal basis the directions of `block` that are new.
+fn extend(basis: &mut Mat<f64>, mut block: Mat<f64>) {
+    let old = basis.ncols();
+    let lengths: Vec<f64> = block.col_iter().map(|column| column.norm_l2()).collect();
+    project_out(basis.as_ref(), &mut block);
+    for (j, length) in lengths.into_iter().enumerate() {
+        let mut vector = block.get(.., j..j + 1).to_owned();
+        let before = vector.norm_l2();
+        project_out(basis.get(.., old..), &mut vector);
+        if vector.norm_l2() < 1e-3 * before {
+            // Cancellation has magnified the rounding errors of the steps above.
+            project_out(basis.as_ref(), &mut vector);
+        }
+        let norm = vector.norm_l2();
+        if norm > 1e-14 * length && basis.ncols() < basis.nrows() {
+            append(basis, (vector / norm).as_ref());
+        }
+    }
+}
+
+/// An orthonormal basis `Q`, beside `B·Q` and `A·B·Q`. A basis that was orthonormal in the metric
+/// would grow without bound along the metric's null space.
+struct Space {
+    basis: Mat<f64>,
+    images: Mat<f64>,
+    applied: Mat<f64>,
+}
+
 impl Krylov<'_> {
+    fn weigh(&self, block: MatRef<f64>) -> Mat<f64> {
+        self.metric.map_or_else(|| block.to_owned(), |metric| metric(block))
+    }
+
+    /// The best pairs within a space, with their vectors in its coordinates.
+    fn within(&self, space: &Space) -> Result<Eigenpairs> {
+        let projected = product(space.images.transpose(), space.applied.as_ref());
+        if self.metric.is_none() {
+            return eigen(projected.as_ref());
+        }
+        let Eigenpairs { values, vectors: mut white } =
+            eigen(product(space.basis.transpose(), space.images.as_ref()).as_ref())?;
+        let rank = values.partition_point(|value| *value > 1e-12 * values[0].abs());
+        white.truncate(white.nrows(), rank);
+        scale_columns(&mut white, |j| values[j].sqrt().recip());
+        let half = product(projected.as_ref(), white.as_ref());
+        let pairs = eigen(product(white.transpose(), half.as_ref()).as_ref())?;
+        Ok(Eigenpairs { vectors: product(white.as_ref(), pairs.vectors.as_ref()), ..pairs })
+    }
+
     /// The `count` largest eigenvalues `θ`, with the vectors `B·v`, where `A·B·v = θ·v` and
     /// `vᵀBv = 1`. There are fewer if `B` has a lower rank.
     ///
@@ -83,34 +95,36 @@ impl Krylov<'_> {
     /// [`Error::NoConvergence`](crate::Error::NoConvergence).
     pub fn leading(&self, count: usize) -> Result<Eigenpairs> {
         let empty = || Mat::zeros(self.size, 0);
-        let mut basis = Basis { vectors: empty(), images: empty() };
-        let mut applied = empty();
+        let mut space = Space { basis: empty(), images: empty(), applied: empty() };
         let mut random = generator(0, Purpose::Start, 0);
         let mut next = Mat::from_fn(self.size, count, |_, _| random.random_range(-1.0..1.0));
         let mut next_check = 6 * count + 4;
         loop {
-            let old = basis.vectors.ncols();
-            let added = if old < self.size { basis.extend(next, self.metric) } else { 0 };
-            next = (self.operator)(basis.images.get(.., old..old + added));
-            append(&mut applied, next.as_ref());
-            let size = old + added;
-            if added > 0 && size < next_check {
+            let old = space.basis.ncols();
+            extend(&mut space.basis, next);
+            let images = self.weigh(space.basis.get(.., old..));
+            next = (self.operator)(images.as_ref());
+            append(&mut space.images, images.as_ref());
+            append(&mut space.applied, next.as_ref());
+            // A space that has stopped growing is invariant, so its pairs are exact.
+            let (size, invariant) = (space.basis.ncols(), images.ncols() == 0);
+            if !invariant && size < next_check {
                 continue;
             }
-            if size == 0 {
-                return Ok(Eigenpairs { values: Vec::new(), vectors: empty() });
-            }
             next_check = size + size / 3;
-            let Eigenpairs { mut values, vectors } =
-                eigen(product(basis.images.transpose(), applied.as_ref()).as_ref())?;
+            let Eigenpairs { mut values, vectors } = self.within(&space)?;
             values.truncate(count);
             let mix = vectors.get(.., ..values.len());
-            let mut residual = product(basis.vectors.as_ref(), mix);
-            super::scale_columns(&mut residual, |j| -values[j]);
-            add_product(residual.as_mut(), applied.as_ref(), mix, 1.0);
-            let small = |column: faer::ColRef<f64>| column.norm_l2() <= self.tolerance * values[0];
-            if added == 0 || residual.col_iter().all(small) {
-                return Ok(Eigenpairs { values, vectors: product(basis.images.as_ref(), mix) });
+            let mut residuals = product(space.basis.as_ref(), mix);
+            scale_columns(&mut residuals, |j| -values[j]);
+            add_product(residuals.as_mut(), space.applied.as_ref(), mix, 1.0);
+            let (residuals, vectors) =
+                (self.weigh(residuals.as_ref()), product(space.images.as_ref(), mix));
+            let settled = |j: usize| {
+                residuals.col(j).norm_l2() <= self.tolerance * values[0] * vectors.col(j).norm_l2()
+            };
+            if invariant || (0..values.len()).all(settled) {
+                return Ok(Eigenpairs { values, vectors });
             }
         }
     }

@@ -62,18 +62,26 @@ impl Margins {
     }
 }
 
-/// The mean of a few rows spread over the data; exactly the value of a constant column.
+/// The weighted mean of a few rows spread over the data; exactly the value of a constant column.
 fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
     let count = rows.len().min(most);
     let mut sample = [0; SAMPLE];
     let sample = &mut sample[..count];
     (0..count).for_each(|index| sample[index] = rows.get(index * rows.len() / count));
+    // Light rows can lie arbitrarily far from the mean, and the heaviest cannot.
+    if let (Some(weights), Some(first)) = (&sets.weights, sample.first_mut()) {
+        *first = rows.iter().max_by(|a, b| weights[*a].total_cmp(&weights[*b])).unwrap_or(*first);
+    }
+    let total: f64 = sample.iter().map(|&row| sets.weight(row)).sum();
+    let mut shares = [0.0; SAMPLE];
+    shares.iter_mut().zip(&*sample).for_each(|(share, &row)| *share = sets.weight(row) / total);
     let mut origin = Vec::with_capacity(sets.schema.width());
     for view in &sets.views {
         let mean = |j: usize| {
             let Some((&first, rest)) = sample.split_first() else { return 0.0 };
             let first = view.get(first, j);
-            first + rest.iter().map(|&row| view.get(row, j) - first).sum::<f64>() / count as f64
+            let rest = rest.iter().zip(&shares[1..]);
+            first + rest.map(|(&row, share)| share * (view.get(row, j) - first)).sum::<f64>()
         };
         origin.extend((0..view.shape().1).map(mean));
     }

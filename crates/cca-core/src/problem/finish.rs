@@ -119,8 +119,8 @@ impl Problem<'_> {
         })
     }
 
-    /// For `canonical` weights, cross-loadings are loadings times the criterion, which saves a
-    /// product.
+    /// For weights that are `canonical` among all directions of both sets, cross-loadings are
+    /// loadings times the criterion, which saves a product.
     pub(crate) fn finish_linear(
         &self,
         solution: Solution,
