@@ -80,35 +80,11 @@ fn medians(sets: &Sets, rows: Pick) -> Vec<f64> {
             let weighted = values.col_as_slice(j).iter().copied().zip(weights);
             present.clear();
             present.extend(weighted.filter(|(value, _)| !value.is_nan()));
-            median(&mut present)
+            crate::weighted_median(&mut present)
         };
         (0..values.ncols()).map(column).collect::<Vec<_>>()
     };
     fan_out(strips, 16 * rows.len() * sets.schema.width(), of_strip).concat()
-}
-
-/// Of values and their weights; 0 if there are none.
-fn median(present: &mut [(f64, f64)]) -> f64 {
-    let Some(&(first, first_weight)) = present.first() else { return 0.0 };
-    let by_value = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
-    if present.iter().all(|(_, weight)| *weight == first_weight) {
-        let (below, above) = ((present.len() - 1) / 2, present.len() / 2);
-        let mut ranked = |rank| present.select_nth_unstable_by(rank, by_value).1.0;
-        return ranked(below).midpoint(ranked(above));
-    }
-    present.sort_unstable_by(by_value);
-    let total: f64 = present.iter().map(|(_, weight)| weight).sum();
-    let reaching = |share: f64| {
-        let mut sum = 0.0;
-        present
-            .iter()
-            .find(|(_, weight)| {
-                sum += weight;
-                sum >= share * total
-            })
-            .map_or(first, |(value, _)| *value)
-    };
-    reaching(0.5 - 1e-12).midpoint(reaching(0.5 + 1e-12))
 }
 
 impl Fills {

@@ -4,7 +4,7 @@ use crate::Penalty;
 use crate::linear::{Directions, Linear, Whitened};
 use cca_core::faer::Mat;
 use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
-use cca_core::{Error, Estimator, Model, Needs, Options, Result, Schema, Training};
+use cca_core::{Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
 
 /// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
 /// covariance, so that directions which separate the classes gain. Its criterion may exceed 1.
@@ -100,6 +100,22 @@ impl Linear for WithinClassCca {
 impl Linear for DiscriminantCca {
     const NAME: &'static str = "discriminant";
     const BY_CLASS: bool = true;
+
+    fn check(&self, problem: &Problem) -> Result<()> {
+        problem.class_shares()?;
+        let alike = |&set: &usize| {
+            let means = problem.class_means(set);
+            let mut columns = means.col_iter().zip(problem.spreads(set));
+            columns.all(|(means, &spread)| spread == 0.0 || means.norm_max() <= 1e-9 * spread)
+        };
+        (0..2).find(alike).map_or(Ok(()), |set| {
+            Err(Error::Degenerate(format!(
+                "the classes have the same means in set {:?}, so there is nothing to tell them \
+                 apart; leave out any covariate that encodes the class",
+                problem.schema().sets()[set].name()
+            )))
+        })
+    }
 
     fn most_components(&self, whitened: &Whitened) -> usize {
         whitened.sizes.iter().copied().fold(whitened.shares.len() - 1, usize::min)

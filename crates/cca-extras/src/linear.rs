@@ -126,6 +126,11 @@ pub(crate) trait Linear: Sync {
     const NAME: &'static str;
     const BY_CLASS: bool = false;
 
+    /// Refuses data on which the method has nothing to find.
+    fn check(&self, problem: &Problem) -> Result<()> {
+        if Self::BY_CLASS { problem.class_shares().map(drop) } else { Ok(()) }
+    }
+
     fn directions(
         &self,
         whitened: &Whitened,
@@ -182,9 +187,7 @@ pub(crate) trait Linear: Sync {
 
     fn fit_with(&self, penalty: &Penalty, training: &Training) -> Result<Model> {
         let problem = training.problem;
-        if Self::BY_CLASS {
-            problem.class_shares()?;
-        }
+        self.check(problem)?;
         let mut solution = Solution { method: Self::NAME, ..Solution::default() };
         let ridges = if penalty.is_tuned() {
             let axis = |set| match penalty {

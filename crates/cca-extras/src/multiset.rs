@@ -94,12 +94,22 @@ impl Linear for MultisetCca {
             Criterion::Sumcor => sumcor(joint, &ranges, count, options),
             Criterion::Maxvar => {
                 let Eigenpairs { values, vectors } = leading_eigen(joint.as_ref(), count)?;
-                let sets =
-                    ranges.into_iter().map(|range| vectors.get(range, ..).to_owned()).collect();
+                let sets = ranges.into_iter().map(|range| or_any(vectors.get(range, ..))).collect();
                 Ok(Directions { sets, criterion: values, stops: Vec::new() })
             }
         }
     }
+}
+
+/// A set that has no part at all in a component still needs scores, and any will do.
+fn or_any(directions: MatRef<f64>) -> Mat<f64> {
+    let mut directions = directions.to_owned();
+    for (k, mut direction) in directions.col_iter_mut().enumerate() {
+        if direction.norm_l2() < 1e-14 {
+            direction[k] = 1.0;
+        }
+    }
+    directions
 }
 
 /// `vector` at unit length and apart from the `earlier` directions, unless nothing is left of it.

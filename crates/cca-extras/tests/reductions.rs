@@ -5,7 +5,7 @@ mod common;
 
 use cca_core::faer::Mat;
 use cca_core::linalg::eigen;
-use cca_core::{Cca, Estimator, Kernel, Model, NoteKind, Sets, Solver, Svd};
+use cca_core::{Cca, Estimator, Kernel, Model, Moments, NoteKind, Schema, Sets, Solver, Svd};
 use cca_extras::*;
 use common::*;
 
@@ -174,6 +174,72 @@ fn the_default_width_is_the_median_squared_distance() {
     let model =
         KernelCca::new().ridge(0.1).standardize(false).fit(&Sets::pair(&x, &y).unwrap()).unwrap();
     assert_close(model.parameter("gamma").unwrap(), &[1.0 / 12.5, 1.0 / 4.0], 1e-14);
+}
+
+#[test]
+fn rows_of_little_weight_do_not_set_a_kernels_width() {
+    let [x, y] = related(1, 400, [3, 3]);
+    let x = mapped(&x, |i, _, value| if i < 40 { 30.0 * value } else { value });
+    for kernel in [KernelChoice::default(), KernelChoice::Polynomial { gamma: None, degree: 2 }] {
+        let gamma = |weight: f64| {
+            let weights: Vec<f64> = (0..400).map(|i| if i < 40 { weight } else { 1.0 }).collect();
+            let sets = Sets::pair(&x, &y).unwrap().weights(&weights).unwrap();
+            let model = KernelCca::new().kernels([kernel.clone()]).ridge(0.1).fit(&sets).unwrap();
+            model.parameter("gamma").unwrap().to_vec()
+        };
+        assert_close(&gamma(1e-12), &gamma(0.0), 1e-3);
+    }
+}
+
+#[test]
+fn a_kernel_of_very_unequal_values_is_exact_or_refused() {
+    let [x, y] = related(2, 200, [2, 2]);
+    let linear = KernelCca::new()
+        .kernels([KernelChoice::Fixed(Kernel::Linear)])
+        .ridge(0.1)
+        .standardize(false);
+    let ridge = RidgeCca::new().ridge(0.1).standardize(false);
+    for (factor, fits) in [(1e4, true), (1e7, false)] {
+        let x = mapped(&x, |_, j, value| value * [factor, 1.0][j]);
+        let sets = Sets::pair(&x, &y).unwrap();
+        match linear.fit(&sets) {
+            Ok(model) => {
+                assert_close(model.criterion(), ridge.fit(&sets).unwrap().criterion(), 1e-6)
+            }
+            Err(error) => assert!(!fits && error.to_string().contains("rounding"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn ridge_from_a_singular_matrix_equals_that_from_the_rows() {
+    for seed in 0..10 {
+        let [x, y] = related(seed, 60, [2, 3]);
+        let x = with_column(&x, |i| x[(i, 0)] + x[(i, 1)]);
+        let both = cca_core::faer::concat![[x, y]];
+        let schema = Schema::numbered(&[3, 3]).unwrap();
+        let moments = Moments::from_covariance(&covariance(&both, &both), 60, schema).unwrap();
+        let ridge = RidgeCca::new().ridge(0.1);
+        let expected = ridge.fit(&Sets::pair(&x, &y).unwrap()).unwrap();
+        assert_close(ridge.fit_moments(&moments).unwrap().criterion(), expected.criterion(), 1e-10);
+    }
+}
+
+#[test]
+fn maxvar_lets_a_set_stay_out_that_shares_nothing() {
+    let wave = |bit: usize| Mat::from_fn(32, 1, |i, _| (i >> bit & 1) as f64);
+    let data = [wave(0), wave(0) + wave(1), wave(2)];
+    let model = MultisetCca::new().criterion(Criterion::Maxvar).fit(&Sets::new(&data).unwrap());
+    assert_close(model.unwrap().criterion(), &[1.0 + 0.5_f64.sqrt()], 1e-14);
+}
+
+#[test]
+fn classes_that_the_covariates_absorb_are_refused() {
+    let [x, y] = related(0, 32, [3, 3]);
+    let covariate = Mat::from_fn(32, 1, |i, _| (i % 2) as f64);
+    let sets = Sets::pair(&x, &y).unwrap().covariates(&covariate).unwrap();
+    let refusal = DiscriminantCca::new().fit(&sets.classes((0..32).map(|i| i % 2)).unwrap());
+    assert!(refusal.unwrap_err().to_string().contains("the same means"));
 }
 
 #[test]

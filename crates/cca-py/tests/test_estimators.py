@@ -102,6 +102,24 @@ def test_moments_merge_after_pickling(related):
         np.testing.assert_allclose(found, cca_rs.RidgeCCA(ridge=0.1).fit(x, y).criterion_)
 
 
+def test_moments_merge_only_with_the_same_levels(related):
+    x, y = related(200, 2, 2)
+    site = pd.DataFrame({"site": ["a", "c"] * 50 + ["b", "c"] * 50})
+
+    def part(rows, covariates):
+        return cca_rs.Moments(x[rows], y[rows], covariates=covariates[rows])
+
+    first, second = slice(0, 100), slice(100, 200)
+    with pytest.raises(ValueError, match="different levels"):
+        part(first, site) + part(second, site)
+    with pytest.raises(ValueError, match="one level"):
+        part(slice(0, 100, 2), site)
+    listed = site.astype("category")
+    merged = cca_rs.CCA().fit_moments(part(first, listed) + part(second, listed))
+    whole = cca_rs.CCA().fit(x, y, covariates=site)
+    np.testing.assert_allclose(merged.correlations_, whole.correlations_)
+
+
 def test_models_of_the_command_open_here_and_are_saved_unchanged(root, tmp_path):
     folder = root / "crates/cca-cli/tests/models/v1"
     paths, new = sorted(folder.glob("*.cca")), pd.read_csv(folder / "new.csv").head(3)

@@ -212,7 +212,15 @@ impl Schema {
         {
             return Err(Error::Shape(
                 "the parts have different variables; give each the same sets, with the same \
-                 columns in the same order"
+                 columns and levels in the same order"
+                    .into(),
+            ));
+        }
+        // Indicators are named alike even where their reference levels differ.
+        if this.blocks.iter().zip(&other.blocks).any(|(a, b)| a.categories != b.categories) {
+            return Err(Error::Shape(
+                "the parts have different levels in a categorical column; give each the same list \
+                 of levels, also those that it lacks"
                     .into(),
             ));
         }

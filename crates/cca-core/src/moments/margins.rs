@@ -20,6 +20,8 @@ pub(crate) struct Margins {
     pub offset: Vec<f64>,
     /// The scatter is a product that was never shown to be well conditioned.
     pub unguarded: bool,
+    /// The columns are features whose weak directions are left to a ridge, and not judged.
+    pub damped: bool,
     pub classes: BTreeMap<u64, ClassSum>,
     pub grouped: bool,
     pub weighted: bool,
@@ -45,6 +47,7 @@ impl Margins {
             },
             offset: Vec::new(),
             unguarded: false,
+            damped: false,
             classes: class_sums(sets, rows, &origin),
             grouped: sets.groups.is_some(),
             weighted: sets.weights.is_some(),

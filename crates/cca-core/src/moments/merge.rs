@@ -53,6 +53,7 @@ impl Moments {
             rows: parts.iter().map(|part| part.rows()).sum(),
             grouped: parts.iter().any(|part| part.margins.grouped),
             weighted: parts.iter().any(|part| part.margins.weighted),
+            damped: parts.iter().all(|part| part.margins.damped),
             schema,
             weight,
             origin,

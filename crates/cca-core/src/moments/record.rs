@@ -92,6 +92,7 @@ impl Moments {
             origin: FORMAT.vector(record.origin, width, "means")?,
             offset: FORMAT.vector(record.offset, width, "means")?,
             unguarded: record.unguarded,
+            damped: false,
             classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
             grouped: record.grouped,
             weighted: record.weighted,

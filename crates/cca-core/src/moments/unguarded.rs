@@ -84,7 +84,9 @@ impl Moments {
         }
         let weight = sums[(size, size)];
         let means = super::accumulate::centre(&mut sums);
-        Ok(Self::unguarded(schema, rows, weight, means, sums))
+        let mut moments = Self::unguarded(schema, rows, weight, means, sums);
+        moments.margins.damped = true;
+        Ok(moments)
     }
 
     fn unguarded(
@@ -98,6 +100,7 @@ impl Moments {
         let margins = Margins {
             origin: vec![0.0; offset.len()],
             unguarded: true,
+            damped: false,
             classes: Default::default(),
             grouped: false,
             weighted: false,

@@ -32,7 +32,7 @@ impl Problem<'_> {
             let floor =
                 (values[0] * self.tolerance().powi(2).max(WELL_CONDITIONED)).max(noise * noise);
             // An SVD could not bring back what the product has lost, and a ridge hides the loss.
-            let settled = penalized && self.margins.unguarded;
+            let settled = penalized && self.margins.damped;
             if settled {
                 let least = values[0] * self.tolerance().powi(2);
                 values.retain(|value| *value > least);

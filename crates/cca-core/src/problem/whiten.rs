@@ -111,7 +111,7 @@ impl Problem<'_> {
             && !self.margins.unguarded
             && floor.max(share) <= WELL_CONDITIONED;
         // Features that are ill conditioned by nature need to be sound only with their ridge.
-        let judge_after = self.margins.unguarded && ridge > 0.0 && ridge.is_finite();
+        let judge_after = self.margins.damped && ridge > 0.0 && ridge.is_finite();
         if !judged && !judge_after && !exceeds(linalg::owned(metric.as_ref()), share, floor) {
             return None;
         }

@@ -1,9 +1,9 @@
 //! Kernels as the user chooses them, and their default widths.
 
-use cca_core::faer::MatRef;
+use cca_core::faer::{ColRef, MatRef};
 use cca_core::linalg::{gram, select_rows};
 use cca_core::random::sample;
-use cca_core::{Error, Kernel, KernelFn, Result};
+use cca_core::{Error, Kernel, KernelFn, Result, Sets, weighted_median};
 use std::sync::Arc;
 
 /// The median distance is taken among at most this many rows.
@@ -53,13 +53,13 @@ impl KernelChoice {
         }
     }
 
-    pub(super) fn settle(&self, rows: MatRef<f64>, seed: u64) -> Kernel {
+    pub(super) fn settle(&self, rows: MatRef<f64>, sets: &Sets, seed: u64) -> Kernel {
         match *self {
             Self::Rbf { gamma } => Kernel::Rbf {
-                gamma: gamma.unwrap_or_else(|| median_squared_distance(rows, seed).recip()),
+                gamma: gamma.unwrap_or_else(|| median_squared_distance(rows, sets, seed).recip()),
             },
             Self::Polynomial { gamma, degree } => Kernel::Polynomial {
-                gamma: gamma.unwrap_or_else(|| (rows.nrows() - 1) as f64 / rows.squared_norm_l2()),
+                gamma: gamma.unwrap_or_else(|| total_variance(rows, sets).recip()),
                 degree,
             },
             Self::Fixed(ref kernel) => kernel.clone(),
@@ -67,20 +67,33 @@ impl KernelChoice {
     }
 }
 
-/// Where most rows coincide, it is the median among those that differ.
-fn median_squared_distance(rows: MatRef<f64>, seed: u64) -> f64 {
-    let picked = select_rows(rows, &sample(rows.nrows(), MEDIAN_ROWS, seed));
-    let dots = &gram(picked.transpose());
+/// The weighted mean squared length of centred rows, with the divisor of a variance.
+fn total_variance(rows: MatRef<f64>, sets: &Sets) -> f64 {
+    let weights: Vec<f64> = (0..rows.nrows()).map(|row| sets.weight(row)).collect();
+    let squares = |column: ColRef<f64>| -> f64 {
+        column.iter().zip(&weights).map(|(value, weight)| weight * value * value).sum()
+    };
+    let divisor = weights.iter().sum::<f64>() * (1.0 - 1.0 / rows.nrows() as f64);
+    rows.col_iter().map(squares).sum::<f64>() / divisor
+}
+
+/// A pair counts by the product of its rows' weights. Where most rows coincide, it is the median
+/// among those that differ.
+fn median_squared_distance(rows: MatRef<f64>, sets: &Sets, seed: u64) -> f64 {
+    let picked = sample(rows.nrows(), MEDIAN_ROWS, seed);
+    let dots = &gram(select_rows(rows, &picked).transpose());
     let lengths: &Vec<f64> = &(0..dots.nrows()).map(|i| dots[(i, i)]).collect();
-    let below =
-        |j: usize| (j + 1..dots.nrows()).map(move |i| lengths[i] + lengths[j] - 2.0 * dots[(i, j)]);
-    let mut distances: Vec<f64> = (0..dots.nrows()).flat_map(below).collect();
-    let typical = 2.0 * rows.squared_norm_l2() / rows.nrows() as f64;
-    let differs = |distance: &f64| *distance > 1e-13 * typical;
-    if 2 * distances.iter().filter(|distance| differs(distance)).count() <= distances.len() {
-        distances.retain(differs);
+    let heaviest = picked.iter().map(|&row| sets.weight(row)).fold(0.0, f64::max);
+    let weights: &Vec<f64> = &picked.iter().map(|&row| sets.weight(row) / heaviest).collect();
+    let pair = |i: usize, j: usize| {
+        (lengths[i] + lengths[j] - 2.0 * dots[(i, j)], weights[i] * weights[j])
+    };
+    let mut pairs = Vec::with_capacity(picked.len().pow(2) / 2);
+    (0..picked.len()).for_each(|j| pairs.extend((j + 1..picked.len()).map(|i| pair(i, j))));
+    let typical = 2.0 * total_variance(rows, sets);
+    let differs = |(distance, _): &(f64, f64)| *distance > 1e-13 * typical;
+    if pairs.iter().map(|pair| if differs(pair) { pair.1 } else { -pair.1 }).sum::<f64>() <= 0.0 {
+        pairs.retain(differs);
     }
-    let count = distances.len();
-    let mut ranked = |rank: usize| *distances.select_nth_unstable_by(rank, f64::total_cmp).1;
-    if count == 0 { typical } else { ranked((count - 1) / 2).midpoint(ranked(count / 2)) }
+    if pairs.is_empty() { typical } else { weighted_median(&mut pairs) }
 }

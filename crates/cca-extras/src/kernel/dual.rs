@@ -64,7 +64,7 @@ impl Factored {
     }
 }
 
-/// `richer` is the set whose kernel is known not to have a low rank.
+/// `richer` is a set whose kernel a few features did not exhaust.
 pub(super) fn solve(
     inputs: &[Input],
     ridges: &[f64],

@@ -6,18 +6,30 @@ use cca_core::linalg::{
     add_gram, add_product, buffer_in, product, select_rows, set_product, sum_over_blocks, whitener,
 };
 use cca_core::threads::chunks;
-use cca_core::{Block, Moments, Monitor, Result, Schema, Sets};
+use cca_core::{Block, Error, Moments, Monitor, Result, Schema, Sets};
 use std::sync::Arc;
 
-/// What is left of the kernel's diagonal, relative to its largest entry, once it is reproduced.
+/// What is left of an entry of the kernel's diagonal once it is reproduced, as a share of it.
 const EXHAUSTED: f64 = 1e-13;
 
 /// `Φ = kernel(rows, landmarks)·L⁻ᵀ`, where `LLᵀ` is the kernel among the landmarks.
 pub(super) struct Features {
     pub landmarks: Mat<f64>,
     whitener: Mat<f64>,
-    /// `ΦΦᵀ` is the kernel of all rows, to rounding.
-    pub exact: bool,
+    /// The mean of the kernel's diagonal.
+    size: f64,
+    /// What the features leave of that, if they exhaust the kernel of all rows.
+    remainder: Option<f64>,
+}
+
+/// The row that has most left, of those that have more than rounding. Each is judged by its own
+/// diagonal, since an outlier's can dwarf the others'.
+fn least_explained(left: &[f64], diagonal: &[f64], rank: usize) -> Option<usize> {
+    let rounding = EXHAUSTED * (1 + rank / 32) as f64;
+    let mut open = (0..left.len()).filter(|&row| left[row] > rounding * diagonal[row].abs());
+    let most = open.clone().map(|row| left[row]).fold(0.0, f64::max);
+    // Many rows tie at first, and rounding must not be what chooses among them.
+    open.find(|&row| left[row] >= most * (1.0 - 1e-6))
 }
 
 impl Features {
@@ -30,9 +42,9 @@ impl Features {
     ) -> Result<Self> {
         let rows = select_rows(input.rows.as_ref(), candidates);
         let row = |index: usize| rows.subrows(index, 1);
-        let mut left: Vec<f64> =
+        let diagonal: Vec<f64> =
             (0..rows.nrows()).map(|i| input.kernel.matrix(row(i), row(i))[(0, 0)]).collect();
-        let largest = left.iter().copied().fold(0.0, f64::max);
+        let (largest, mut left) = (diagonal.iter().copied().fold(0.0, f64::max), diagonal.clone());
         let (mut factor, mut pivots) =
             (Mat::<f64>::zeros(rows.nrows(), most.min(rows.nrows())), Vec::<usize>::new());
         let exhausted = loop {
@@ -41,13 +53,11 @@ impl Features {
                 largest > 0.0 && left.iter().all(|left| *left >= -1e-6 * largest),
                 left.iter().all(|left| left.is_finite()),
             )?;
-            // Many rows tie at first, and rounding must not be what chooses among them.
-            let most_left = left.iter().copied().fold(0.0, f64::max);
-            let pivot = left.iter().position(|left| *left >= most_left * (1.0 - 1e-6)).unwrap_or(0);
-            let size = left[pivot];
             let rank = pivots.len();
-            if size <= EXHAUSTED * largest * (1 + rank / 32) as f64 || rank == factor.ncols() {
-                break rank < factor.ncols() || size <= 1e3 * EXHAUSTED * largest;
+            let Some(pivot) = least_explained(&left, &diagonal, rank) else { break true };
+            let size = left[pivot];
+            if rank == factor.ncols() {
+                break size <= 1e3 * EXHAUSTED * diagonal[pivot];
             }
             let mut column = input.kernel.matrix(rows.as_ref(), row(pivot));
             if let Some(&first) = pivots.first() {
@@ -72,11 +82,34 @@ impl Features {
             pivots.push(pivot);
         };
         let lower = select_rows(factor.get(.., ..pivots.len()), &pivots);
+        let mean = |values: &[f64]| {
+            values.iter().map(|value| value.abs()).sum::<f64>() / values.len() as f64
+        };
         Ok(Self {
             landmarks: select_rows(rows.as_ref(), &pivots),
             whitener: whitener(lower.as_ref()),
-            exact: exhausted && candidates.len() == input.rows.nrows(),
+            size: mean(&diagonal),
+            remainder: (exhausted && candidates.len() == input.rows.nrows()).then(|| mean(&left)),
         })
+    }
+
+    /// Whether `ΦΦᵀ` is the kernel of all rows, as far as a fit with this ridge can tell.
+    pub fn is_exact(&self, ridge: f64) -> bool {
+        self.remainder.is_some_and(|remainder| remainder <= 1e-7 * ridge)
+    }
+
+    /// The rounding of the kernel's values as a share of the ridge; an error if it would count.
+    pub fn rounding(&self, input: &Input, ridge: f64) -> Result<f64> {
+        let share = f64::EPSILON * self.size / ridge;
+        if share <= 1e-5 {
+            return Ok(share);
+        }
+        Err(Error::Degenerate(format!(
+            "the kernel of set {:?} has values near {:.0e}, whose rounding is too large beside a \
+             ridge of {ridge:.0e}; standardize, look for outliers, lower the degree, or raise the \
+             ridge",
+            input.name, self.size
+        )))
     }
 
     pub fn rank(&self) -> usize {

@@ -24,7 +24,7 @@ const DEFAULT_LANDMARKS: usize = 500;
 const MOST_LANDMARKS: usize = 10_000;
 /// An exact fit tunes on this many features, and needs no more if they exhaust the kernel.
 const TRIAL_RANK: usize = 200;
-/// A criterion below this is rounding: the kernels have no such component.
+/// A criterion below this share of the first is rounding: the kernels have no such component.
 const NEGLIGIBLE: f64 = 1e-6;
 
 /// Kernel CCA (Hardoon, Szedmak and Shawe-Taylor 2004), for relations that are not linear.
@@ -118,7 +118,7 @@ impl KernelCca {
         let input = |(set, choice): (usize, KernelChoice)| {
             let projection = problem.projection(set)?;
             let rows = projection.apply(problem.residuals(sets, set, 0..sets.rows()));
-            let kernel = choice.settle(rows.as_ref(), self.options.seed);
+            let kernel = choice.settle(rows.as_ref(), sets, self.options.seed);
             Ok(Input { name: problem.schema().sets()[set].name().into(), projection, rows, kernel })
         };
         fan_out(choices.into_iter().enumerate(), 16 * sets.rows().saturating_pow(2), input)
@@ -246,7 +246,9 @@ impl Estimator for KernelCca {
             (per_set("ridge", self.ridge.values(), problem.schema())?, None)
         };
         let wanted = training.components(problem.freedom(), DEFAULT_COMPONENTS)?;
-        let unfinished = features.iter().position(|features| !features.exact);
+        let rounding = |set: usize| features[set].rounding(&inputs[set], ridges[set]);
+        let negligible = (rounding(0)? + rounding(1)?).sqrt().max(NEGLIGIBLE);
+        let unfinished = (0..2).find(|&set| !features[set].is_exact(ridges[set]));
         let (mut criterion, expansions) = match unfinished {
             Some(richer) if exact => dual::solve(&inputs, &ridges, richer, problem, sets, wanted)?,
             _ => {
@@ -272,7 +274,7 @@ impl Estimator for KernelCca {
             solution.notes.push(Note::new(NoteKind::ApproximateKernel, message));
         }
         let count = training.components(
-            criterion.iter().filter(|value| **value > NEGLIGIBLE * criterion[0]).count(),
+            criterion.iter().filter(|value| **value > negligible * criterion[0]).count(),
             DEFAULT_COMPONENTS,
         )?;
         criterion.truncate(count);

@@ -116,11 +116,30 @@ def _levels(column: pd.Series, text_is_category: bool) -> list[str] | None:
     return None
 
 
-def columns(data: Any, *, covariates: bool = False, vector_is_column: bool = True) -> Columns:
-    """A set's values and names. Categories, and text among covariates, become indicators."""
+def _named(data: Any, covariates: bool) -> pd.DataFrame | None:
+    """A frame, also of covariates that come as an array of text; None for an array of numbers."""
     frame = None if type(data) is np.ndarray else _as_frame(data)
     if frame is None and covariates and np.asarray(data).dtype.kind in "OUS":
-        frame = pd.DataFrame(data).infer_objects().rename(columns=lambda j: f"covariate{j + 1}")
+        return pd.DataFrame(data).infer_objects().rename(columns=lambda j: f"covariate{j + 1}")
+    return frame
+
+
+def refuse_single_levels(data: Any, *, covariates: bool) -> None:
+    """Such a column has no indicator, so parts that differ in it would pass for alike."""
+    frame = _named(data, covariates)
+    if frame is None:
+        return
+    for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        if len(_levels(column, covariates) or []) == 1:
+            raise ValueError(
+                f"column {name!r} has one level in this part; "
+                "give it a 'category' dtype that lists the levels of all parts"
+            )
+
+
+def columns(data: Any, *, covariates: bool = False, vector_is_column: bool = True) -> Columns:
+    """A set's values and names. Categories, and text among covariates, become indicators."""
+    frame = _named(data, covariates)
     if frame is None:
         return matrix(data, vector_is_column=vector_is_column), None
     if frame.columns.has_duplicates:

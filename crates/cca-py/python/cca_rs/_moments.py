@@ -4,19 +4,24 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from . import _native
-from ._data import gather, matrix
+from ._data import gather, matrix, refuse_single_levels
 
 
 class Moments:
     """The count, means and cross-products of some rows: all that the linear methods need.
 
     Summarize each part where it lies, add the parts, and call an estimator's `fit_moments`.
+    A categorical column must list the same levels in each part, also those that the part lacks.
     A summary of very few rows, or of fewer rows than columns, gives those rows away.
     """
 
     def __init__(
         self, *sets: Any, covariates: Any = None, sample_weight: Any = None, classes: Any = None
     ) -> None:
+        for each in sets:
+            refuse_single_levels(each, covariates=False)
+        if covariates is not None:
+            refuse_single_levels(covariates, covariates=True)
         self._summary = _native.Moments.of(gather(sets, covariates, sample_weight, classes=classes))
 
     @classmethod
