@@ -19,6 +19,8 @@ enum World {
     Confounds,
     UnequalGroups,
     GroupsAndConfounds,
+    /// Each group moves both sets alike, and has an indicator among the covariates.
+    Sites,
     HeavyTails,
     SharedRowScale,
     /// The second set's rows are scaled, and weighted by their variance.
@@ -82,7 +84,7 @@ impl Study {
         let shared_scale: Vec<f64> =
             normal(&mut random, rows, 1).col(0).iter().map(|value| value.exp()).collect();
         let (grouped, confounded) = (
-            matches!(world, World::UnequalGroups | World::GroupsAndConfounds),
+            matches!(world, World::UnequalGroups | World::GroupsAndConfounds | World::Sites),
             matches!(world, World::Confounds | World::GroupsAndConfounds),
         );
         for values in &mut values {
@@ -129,11 +131,17 @@ impl Study {
                 _ => {}
             }
         }
+        let sites = Mat::from_fn(rows, groups[rows - 1], |i, j| f64::from(groups[i] == j + 1));
+        if world == World::Sites {
+            let effects = product(sites.as_ref(), normal(&mut random, sites.ncols(), 5).as_ref());
+            values.iter_mut().for_each(|set| *set += effects.get(.., ..set.ncols()) * 2.0);
+        }
         let mut sets = Sets::new(&values)?;
         sets = if confounded { sets.covariates(&confounds)? } else { sets };
         sets = if grouped { sets.groups(groups)? } else { sets };
         sets = match world {
             World::Classes => sets.classes(classes)?,
+            World::Sites => sets.covariates(&sites)?,
             World::Weights => sets.weights(shared_scale)?,
             _ => sets,
         };
@@ -213,11 +221,12 @@ type Make = fn() -> Box<dyn Estimator>;
 pub fn studies() -> Vec<Study> {
     use {Measure::*, World::*};
     let classical: Make = || Box::new(Cca::new());
-    let settings: [(&str, Make, World, usize); 21] = [
+    let settings: [(&str, Make, World, usize); _] = [
         ("classical, no signal", classical, Noise, FULL),
         ("classical, ten strong confounds", classical, Confounds, FULL),
         ("classical, groups of unequal size", classical, UnequalGroups, FULL),
         ("classical, groups and confounds", classical, GroupsAndConfounds, FULL),
+        ("classical, sites as groups and covariates", classical, Sites, FULL),
         ("classical, independent heavy tails", classical, HeavyTails, FULL),
         ("classical, row weights", classical, Weights, FULL),
         (

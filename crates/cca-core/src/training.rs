@@ -91,7 +91,11 @@ pub(crate) fn fit_rows(
     if let Some(rule) = options.impute {
         let (filled, fills) = impute::learn(rule, sets, rows)?;
         let filled = filled.sets();
-        return Ok(fills.record_in(complete(&filled, filled.all())?));
+        let model = fills.record_in(complete(&filled, filled.all())?);
+        if !resample {
+            impute::check_shared_gaps(&model, sets, rows)?;
+        }
+        return Ok(model);
     }
     if needs.rows && rows.len() < sets.rows() {
         sets.check_cells(rows, |value| !value.is_finite())?;

@@ -239,3 +239,16 @@ fn evidence_near_the_bound_is_called_borderline() {
     }
     assert!((5..35).contains(&flagged), "{flagged}");
 }
+
+#[test]
+fn few_groups_in_several_classes_fill_every_fold_and_vary_in_the_bootstrap() {
+    let [x, y] = related(0, 2100, [3, 2]);
+    let sets = Sets::pair(&x, &y).unwrap().groups((0..2100).map(|row| row % 6)).unwrap();
+    for (seed, classes) in (0..10).zip([3, 6].into_iter().cycle()) {
+        let sets = sets.clone().classes((0..2100).map(|row| row % classes)).unwrap();
+        let found = Validation::new().seed(seed).bootstrap(50).run(&Cca::new(), &sets).unwrap();
+        assert_eq!(found.cross_validation.unwrap().folds, 5);
+        let loadings = found.bootstrap.unwrap().loadings;
+        assert!(loadings.high[(0, 0)] > loadings.low[(0, 0)] + 1e-5);
+    }
+}

@@ -114,7 +114,7 @@ impl Search<'_> {
             let settings: Vec<Vec<f64>> = points.iter().map(|point| self.settings(point)).collect();
             let mut pooled = ScoreSums::default();
             let sums = fan_out(&prepared, work, |(shared, problem, held_out)| {
-                Ok(problem.held_out(weights(problem, shared, &settings)?, held_out))
+                problem.held_out(weights(problem, shared, &settings)?, held_out)
             });
             usable(sums)?.iter().for_each(|sums| pooled.add(sums));
             scores.extend(

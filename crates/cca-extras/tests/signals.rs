@@ -180,3 +180,16 @@ fn errors_name_the_cause_and_the_remedy() {
         results.map(|result| result.expect_err("a refusal").to_string()).join("\n")
     );
 }
+
+#[test]
+fn a_column_that_the_covariates_explain_changes_no_p_value() {
+    let (x, y, z) = (noise(0, 60, 3), noise(1, 60, 2), noise(2, 60, 1));
+    let p_value = |factor: f64| {
+        let y = with_column(&y, |i| factor * z[(i, 0)]);
+        let sets = Sets::pair(&x, &y).unwrap().covariates(&z).unwrap();
+        let tuned = RidgeCca::new().ridge(Penalty::Cv).components(1);
+        let found = Validation::none().permutations(99).run(&tuned, &sets).unwrap();
+        found.permutation.unwrap().p_values[0].unwrap()
+    };
+    assert_eq!([1.0, 3.0, 1e3].map(p_value), [p_value(0.0); 3]);
+}

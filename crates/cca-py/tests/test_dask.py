@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -23,6 +25,16 @@ def cluster():
 def assert_same(found, expected):
     np.testing.assert_allclose(found.correlations_, expected.correlations_, atol=1e-10, rtol=0)
     np.testing.assert_allclose(found.loadings_[1], expected.loadings_[1], atol=1e-10, rtol=0)
+
+
+def test_a_plain_script_runs_once_without_a_cluster(tmp_path):
+    script = tmp_path / "plain.py"
+    script.write_text(
+        "import dask.array as da, cca_rs, cca_rs.dask\n"
+        "x = da.random.default_rng(0).normal(size=(1000, 3), chunks=(50, 3))\n"
+        "print(round(cca_rs.dask.fit(cca_rs.CCA(), x, 2 * x[:, :1]).correlations_[0], 6))\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "1.0\n"
 
 
 def test_arrays_with_empty_single_and_unlike_chunks(related):

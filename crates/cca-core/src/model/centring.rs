@@ -2,6 +2,7 @@
 
 use crate::input::Pick;
 use crate::linalg::add_product;
+use crate::moments::Margins;
 use crate::{NewRows, Schema, Sets, View};
 use faer::{Mat, MatMut};
 
@@ -12,9 +13,16 @@ pub(crate) struct Centring {
     pub fill: Option<Vec<f64>>,
     /// The regression of the sets' columns on the covariates: a row for each covariate.
     pub slopes: Option<Mat<f64>>,
+    /// As columns, the combinations of covariates that did not vary in training. It is not saved.
+    pub unseen: Option<Mat<f64>>,
 }
 
 impl Centring {
+    /// How far the means of other rows lie from these.
+    pub fn gaps(&self, other: &Margins) -> impl Iterator<Item = f64> {
+        (0..self.means.len()).map(|j| (other.origin[j] - self.means[j]) + other.offset[j])
+    }
+
     /// Writes the picked rows of one block, filled and centred.
     fn write_centred(
         &self,

@@ -4,6 +4,7 @@ mod centring;
 mod record;
 mod sums;
 mod transform;
+mod unseen;
 
 pub(crate) use centring::Centring;
 pub use sums::ScoreSums;

@@ -161,6 +161,7 @@ impl Model {
                 .transpose()?,
             test_statistic: record.test_statistic,
             centring: Centring {
+                unseen: None,
                 means: FORMAT.vector(record.means, width, "means")?,
                 fill: record
                     .fill

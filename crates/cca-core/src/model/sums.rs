@@ -84,9 +84,7 @@ impl ScoreSums {
     ) -> Self {
         let Moments { margins, scatter } = moments;
         let schema = &*margins.schema;
-        let gaps: Vec<f64> = (0..schema.width())
-            .map(|j| (margins.origin[j] - centring.means[j]) + margins.offset[j])
-            .collect();
+        let gaps: Vec<f64> = centring.gaps(margins).collect();
         // A score is a sum of terms: one for its set, and one for the covariates.
         let terms = |set: usize| {
             let columns = schema.columns(set);

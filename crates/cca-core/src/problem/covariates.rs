@@ -26,6 +26,7 @@ impl Problem<'_> {
             )));
         }
         let weights = basis.all_weights(self);
+        self.centring.unseen = self.unseen(&weights);
         let root = self.unit.sqrt();
         let Products::Held(scatter) = &mut self.products else {
             unreachable!("rows with covariates are never left in place")
@@ -61,6 +62,21 @@ impl Problem<'_> {
         }
         self.silence_constants();
         Ok(())
+    }
+
+    /// The combinations of covariates that these whitening weights leave out, if there are any.
+    fn unseen(&self, weights: &Mat<f64>) -> Option<Mat<f64>> {
+        let (block, (width, rank)) = (self.schema().sets, weights.shape());
+        if rank == width {
+            return None;
+        }
+        // Each covariate less its regression on the whitened ones, where that is not nothing.
+        let (mut left, spreads) = (Mat::identity(width, width), self.spreads(block));
+        let slopes = self.covariances(block, block, weights.as_ref());
+        add_product(left.as_mut(), weights.as_ref(), slopes.transpose(), -1.0);
+        let involved: Vec<usize> =
+            (0..width).filter(|&j| spreads[j] == 0.0 || left[(j, j)] > 1e-8).collect();
+        Some(linalg::select_columns(left.as_ref(), &involved))
     }
 
     /// Ones, then the whitened covariates: a basis of all that is removed from the sets.

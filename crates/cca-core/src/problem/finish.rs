@@ -212,7 +212,10 @@ impl Problem<'_> {
 
     /// Sums of products of the scores that candidate `weights` give to held-out rows, with each
     /// candidate scaled to unit variance on the training rows. This is what tuning compares.
-    pub fn held_out(&self, mut weights: Vec<Mat<f64>>, held_out: &Moments) -> ScoreSums {
+    ///
+    /// # Errors
+    /// [`Error::NoConvergence`].
+    pub fn held_out(&self, mut weights: Vec<Mat<f64>>, held_out: &Moments) -> Result<ScoreSums> {
         for (set, weights) in weights.iter_mut().enumerate() {
             let columns = self.columns(set);
             let image = self.products.image(columns.clone(), weights.as_ref());
@@ -224,6 +227,8 @@ impl Problem<'_> {
                 .collect();
             scale_columns(weights, |k| reciprocal((squares[k] * self.unit).sqrt()));
         }
-        ScoreSums::of_moments(held_out, &self.centring, &weights.iter().collect::<Vec<_>>())
+        let mut centring = self.centring.clone();
+        centring.extend_to_moments(held_out)?;
+        Ok(ScoreSums::of_moments(held_out, &centring, &weights.iter().collect::<Vec<_>>()))
     }
 }

@@ -86,7 +86,7 @@ impl<'a> Problem<'a> {
             unit,
             spreads: std_devs.clone(),
             noise: noise.collect(),
-            centring: Centring { means, fill: None, slopes: None },
+            centring: Centring { means, fill: None, slopes: None, unseen: None },
             covariate_weights: Mat::zeros(schema.covariate_columns().len(), 0),
             std_devs,
         };
@@ -108,6 +108,8 @@ impl<'a> Problem<'a> {
         problem.silence_constants();
         if problem.varies(schema.sets) {
             problem.remove_covariates()?;
+        } else if let Some(block) = schema.covariates() {
+            problem.centring.unseen = Some(Mat::identity(block.width, block.width));
         }
         match (0..schema.sets).find(|&set| !problem.varies(set)) {
             Some(set) => Err(Error::ConstantSet { set: schema.blocks[set].name.clone() }),
@@ -239,9 +241,12 @@ impl<'a> Problem<'a> {
         result
     }
 
-    /// Some rows of a set, centred and with covariates removed.
+    /// Some rows of a set, centred and with covariates removed; 0 where a column is constant.
     pub fn residuals(&self, sets: &Sets, set: usize, rows: Range<usize>) -> Mat<f64> {
-        self.centring.residuals(sets, set, rows.into())
+        let mut residuals = self.centring.residuals(sets, set, rows.into());
+        let columns = residuals.col_iter_mut().zip(self.spreads(set));
+        columns.filter(|(_, spread)| **spread == 0.0).for_each(|(mut column, _)| column.fill(0.0));
+        residuals
     }
 
     /// Standardizing and PCA, as a map for methods that work on the rows.

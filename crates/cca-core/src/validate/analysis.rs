@@ -96,7 +96,8 @@ impl Validation {
         self.analyse_long(&partition, Some(sets))
     }
 
-    /// The held-out rows of each fold of the first repeat, with the model fitted to the others.
+    /// The held-out rows of each fold of the first repeat, with the model fitted to the others
+    /// alone.
     ///
     /// # Errors
     /// Those of any fold's fit.

@@ -47,10 +47,19 @@ fn fisher_z(correlation: f64) -> f64 {
     correlation.clamp(-1.0 + 1e-15, 1.0 - 1e-15).atanh()
 }
 
+/// The units of each class. Classes of few units, which would hardly vary, are drawn together.
+fn strata(units: &Units) -> Vec<Vec<usize>> {
+    let (mut strata, small): (Vec<_>, Vec<_>) =
+        positions(units.strata.iter().copied()).into_iter().partition(|units| units.len() >= 5);
+    strata.push(small.concat());
+    strata
+}
+
 /// A draw's correlations on the rows that it did not pick.
-fn on_rows_left_out(model: &Model, sets: &Sets, drawn: &Sets) -> Result<Vec<f64>> {
+fn on_rows_left_out(model: &mut Model, sets: &Sets, drawn: &Sets) -> Result<Vec<f64>> {
     let (rows, mut sums): (Vec<usize>, _) =
         ((0..sets.rows()).filter(|&row| drawn.weight(row) == 0.0).collect(), ScoreSums::default());
+    model.centring.extend_to_rows(sets, Pick::List(&rows))?;
     for block in rows.chunks(1024).filter(|_| rows.len() > 3) {
         let weights: Vec<f64> = block.iter().map(|&row| sets.weight(row)).collect();
         sums.add(&ScoreSums::of_scores(&model.scores_of(sets, Pick::List(block))?, &weights));
@@ -96,7 +105,7 @@ impl Validation {
         if units.count() < 3 {
             return Err(Error::Degenerate("the bootstrap needs at least three groups".into()));
         }
-        let (strata, full) = (positions(units.strata.iter().copied()), Profile::of(model));
+        let (strata, full) = (strata(&units), Profile::of(model));
         let (variables, components) = full.loadings.shape();
         let tails = |quantities| Tails::new(quantities, self.bootstrap);
         let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
@@ -110,9 +119,10 @@ impl Validation {
                 weights: Some(self.drawn_weights(sets, &units, &strata, draw).into()),
                 ..sets.clone()
             };
-            let model = drawn.on_weighted_rows(|rows| fit_rows(estimator, &drawn, rows, true))?;
+            let mut model =
+                drawn.on_weighted_rows(|rows| fit_rows(estimator, &drawn, rows, true))?;
             let profile = Profile::of(&model);
-            let left_out = on_rows_left_out(&model, sets, &drawn)?;
+            let left_out = on_rows_left_out(&mut model, sets, &drawn)?;
             Ok((full.matches(&profile), profile, model.correlations, left_out))
         };
         let draws = Draws {

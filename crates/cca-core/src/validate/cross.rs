@@ -1,6 +1,6 @@
 //! Cross-validation: the correlation of pooled held-out scores, and a test of it.
 
-use super::partition::{Choice, Partition, others};
+use super::partition::{Choice, Partition};
 use super::resample::{Draws, Running};
 use super::{Estimate, Validation};
 use crate::linalg::{add_product, product};
@@ -60,7 +60,7 @@ fn net_of_earlier(overlap: Option<Mat<f64>>, mut scores: [Mat<f64>; 2]) -> [Mat<
 }
 
 fn hold_out(partition: &Partition, fold: &[bool]) -> Result<(ScoreSums, Evidence)> {
-    let model = partition.fit(&others(fold))?;
+    let model = partition.fit_without(fold)?;
     let exact = partition.sums_from_buckets(&model, fold)?;
     let groups = partition.dealt.as_ref().and_then(|dealt| dealt.sets.groups.as_deref());
     let (mut sums, mut evidence) = (ScoreSums::default(), Evidence::default());

@@ -6,7 +6,7 @@ use crate::threads::fan_out;
 use crate::{Error, Moments, Options, Result, Sets};
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Up to this many rows are shuffled as a whole. More are dealt as they come, so that a stream
 /// gets the same folds as the same rows in memory.
@@ -83,6 +83,8 @@ pub(super) struct Dealer {
     random: Pcg64Mcg,
     /// For each class, the hands still to be served in this round.
     decks: HashMap<u64, Vec<u32>>,
+    /// The hands that have had something.
+    served: HashSet<u32>,
     groups: HashMap<u64, u32>,
 }
 
@@ -94,6 +96,7 @@ impl Dealer {
             purpose,
             random: generator(seed, purpose, usize::MAX),
             decks: HashMap::new(),
+            served: HashSet::new(),
             groups: HashMap::new(),
         }
     }
@@ -121,7 +124,10 @@ impl Dealer {
                 deck.extend(0..hands as u32);
                 deck.shuffle(&mut self.random);
             }
-            deck.pop().unwrap_or(0)
+            // Few groups of several classes could otherwise leave a hand empty.
+            let empty = (self.served.len() < hands)
+                .then(|| deck.iter().rposition(|hand| self.served.insert(*hand)));
+            deck.swap_remove(empty.flatten().unwrap_or(deck.len() - 1))
         };
         let hand = |row: usize| match &sets.groups {
             Some(groups) => *self.groups.entry(groups[row]).or_insert_with(|| next(row)),

@@ -104,6 +104,21 @@ impl<'a> Partition<'a> {
         }
     }
 
+    /// A fit to all slices but these, ready to score them.
+    pub fn fit_without(&self, held_out: &[bool]) -> Result<Model> {
+        let mut model = self.fit(&others(held_out))?;
+        let centring = &mut model.centring;
+        match (self.buckets, &self.dealt) {
+            _ if centring.unseen.is_none() => {}
+            (Some(buckets), _) => centring.extend_to_moments(&buckets.moments(held_out)?)?,
+            (None, Some(dealt)) => {
+                centring.extend_to_rows(dealt.sets, Pick::List(&self.rows(held_out)))?;
+            }
+            (None, None) => {}
+        }
+        Ok(model)
+    }
+
     /// The sums of a model's scores on the chosen slices, if buckets can give them.
     pub fn sums_from_buckets(&self, model: &Model, choice: &[bool]) -> Result<Option<ScoreSums>> {
         let weights: Option<Vec<_>> = model.sets().into_iter().map(|set| set.weights()).collect();

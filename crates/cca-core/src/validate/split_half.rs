@@ -30,7 +30,7 @@ type Comparison = [Vec<f64>; 4];
 
 pub(super) fn compare(partition: &Partition, half: &[bool]) -> Result<Comparison> {
     let other = others(half);
-    let (a, b) = (partition.fit(half)?, partition.fit(&other)?);
+    let (a, b) = (partition.fit_without(&other)?, partition.fit_without(half)?);
     let (on_b, on_a) = (partition.sums(&a, &other)?.centred(), partition.sums(&b, half)?.centred());
     let (first, second) = (Profile::of(&a), Profile::of(&b));
     let matches = first.matches(&second);

@@ -4,13 +4,12 @@ This serves the methods that need only moments: CCA, PLS, and ridge, multi-set, 
 sparse CCA with penalties that are numbers or "cv".
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, count
 from typing import Any, TypeVar
 
 import dask
 import dask.array as da
-import dask.bag as db
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -77,20 +76,18 @@ def _check_lined_up(parts: Sequence[Any]) -> None:
 
 def _summarize(
     parameters: dict[str, Any], wanted: Checks, first_row: int, *parts: Any
-) -> list[_native.Buckets]:
+) -> _native.Buckets:
     _check_lined_up(parts)
     *sets, covariates, weights, classes = parts
     # A partition may well have no rows that count.
     data = gather(sets, covariates, classes=classes)
     weights = None if weights is None else np.asarray(weights, dtype=np.float64)
-    return [
-        _native.Buckets.of(
-            parameters, (data[0], data[1], weights, None, data[4]), wanted, first_row
-        )
-    ]
+    return _native.Buckets.of(
+        parameters, (data[0], data[1], weights, None, data[4]), wanted, first_row
+    )
 
 
-def _merge(parts: Iterable[_native.Buckets]) -> _native.Buckets:
+def _merge(*parts: _native.Buckets) -> _native.Buckets:
     return _native.Buckets.merge(list(parts))
 
 
@@ -135,8 +132,10 @@ def _reduce(
         summarize(parameters, wanted, int(first), *parts)
         for parts, first in zip(partitions, first_rows, strict=False)
     ]
-    merged = db.from_delayed(summaries).reduction(_merge, _merge, split_every=8).compute()
-    return merged.analyse(parameters, len(sets))
+    merge = dask.delayed(_merge)
+    while len(summaries) > 1:
+        summaries = [merge(*summaries[at : at + 8]) for at in range(0, len(summaries), 8)]
+    return summaries[0].compute().analyse(parameters, len(sets))
 
 
 def fit(estimator: Fitted, X: Any, y: Any = None, **rows: Any) -> Fitted:

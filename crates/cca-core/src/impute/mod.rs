@@ -1,5 +1,9 @@
 //! Mean and median imputation.
 
+mod shared_gaps;
+
+pub(crate) use shared_gaps::check_shared_gaps;
+
 use crate::input::{Pick, check_cells};
 use crate::linalg::sum_over_blocks;
 use crate::note::{Note, NoteKind};

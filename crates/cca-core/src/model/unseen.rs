@@ -1,0 +1,75 @@
+//! Held-out rows whose covariates vary where the training rows' did not, as with a new site.
+//!
+//! Training has no slopes for such directions, so their effect would stay in every set and pass
+//! for a correlation. The held-out rows supply those slopes themselves.
+
+use super::Centring;
+use crate::input::Pick;
+use crate::linalg::{self, Eigenpairs, add_product, product, scale_columns, scale_rows};
+use crate::threads::chunks;
+use crate::{Moments, Result, Sets};
+use faer::{Mat, MatRef};
+
+/// Variation below this share of the covariates' own is rounding.
+const ROUNDING: f64 = 1e-9;
+
+impl Centring {
+    /// Adds the slopes that only these held-out rows can give.
+    pub fn extend_to_rows(&mut self, sets: &Sets, rows: Pick) -> Result<()> {
+        let Some(covariates) = sets.covariate_view().filter(|_| self.unseen.is_some()) else {
+            return Ok(());
+        };
+        let schema = &sets.schema;
+        let mut products = Mat::zeros(covariates.shape().1, schema.width());
+        for rows in chunks(rows.len(), 256).map(|block| rows.part(block)) {
+            let mut weighted = self.centred(schema, schema.sets, covariates, rows);
+            scale_rows(&mut weighted, &rows.iter().map(|row| sets.weight(row)).collect::<Vec<_>>());
+            for (block, view) in sets.views.iter().enumerate() {
+                let into = products.get_mut(.., schema.columns(block));
+                let values = self.centred(schema, block, *view, rows);
+                add_product(into, weighted.transpose(), values.as_ref(), 1.0);
+            }
+        }
+        self.extend(products.as_ref())
+    }
+
+    /// The same, from a summary of the held-out rows.
+    pub fn extend_to_moments(&mut self, held_out: &Moments) -> Result<()> {
+        let Moments { margins, scatter } = held_out;
+        if self.unseen.is_none() {
+            return Ok(());
+        }
+        let (covariates, width) = (margins.schema.covariate_columns(), margins.schema.width());
+        let each = Mat::identity(covariates.len(), covariates.len());
+        let image = scatter.image(covariates.clone(), each.as_ref());
+        let mut products = scatter.pull(0..width, image.as_ref());
+        let gaps = faer::Col::from_iter(self.gaps(margins));
+        let (all, own) = (gaps.as_mat(), gaps.get(covariates).as_mat());
+        add_product(products.as_mut(), all, own.transpose(), margins.weight);
+        self.extend(products.transpose())
+    }
+
+    /// `products` are those of the covariates with all columns, about the training means.
+    fn extend(&mut self, products: MatRef<f64>) -> Result<()> {
+        let Some(mut unseen) = self.unseen.take() else { return Ok(()) };
+        let (with_sets, own) = products.split_at_col(products.ncols() - products.nrows());
+        let sizes: Vec<f64> = own.diagonal().column_vector().iter().map(|v| v.sqrt()).collect();
+        let scales: Vec<f64> = unseen
+            .col_iter()
+            .map(|column| column.iter().zip(&sizes).map(|(part, size)| part.abs() * size).sum())
+            .map(linalg::reciprocal)
+            .collect();
+        scale_columns(&mut unseen, |j| scales[j]);
+        let among = product(unseen.transpose(), product(own, unseen.as_ref()).as_ref());
+        let Eigenpairs { values, vectors } = linalg::eigen(among.as_ref())?;
+        let rank = values.partition_point(|value| *value > ROUNDING);
+        let mut white = product(unseen.as_ref(), vectors.get(.., ..rank));
+        scale_columns(&mut white, |j| values[j].sqrt().recip());
+        let slopes = self.slopes.get_or_insert_with(|| Mat::zeros(own.nrows(), with_sets.ncols()));
+        let mut with_residuals = with_sets.to_owned();
+        add_product(with_residuals.as_mut(), own, slopes.as_ref(), -1.0);
+        let along = product(white.transpose(), with_residuals.as_ref());
+        add_product(slopes.as_mut(), white.as_ref(), along.as_ref(), 1.0);
+        Ok(())
+    }
+}
