@@ -93,7 +93,7 @@ pub(crate) fn fit_rows(
         let filled = filled.sets();
         let model = fills.record_in(complete(&filled, filled.all())?);
         if !resample {
-            impute::check_shared_gaps(&model, sets, rows)?;
+            impute::check_shared_gaps(rule, &model, sets, rows)?;
         }
         return Ok(model);
     }

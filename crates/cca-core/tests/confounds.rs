@@ -56,3 +56,24 @@ fn gaps_in_the_same_rows_are_not_imputed_beside_strong_covariates() {
     assert!(fit(2.0, [0, 0]).unwrap_err().to_string().contains("gaps in the same rows"));
     assert!(fit(2.0, [0, 1]).is_ok() && fit(0.2, [0, 0]).is_ok());
 }
+
+#[test]
+fn shared_gaps_are_judged_by_what_they_do_to_the_scores() {
+    let (z, lost) = (noise(0, 1000, 2), noise(1, 1000, 1));
+    let refused = |rule, width: usize, cell: &dyn Fn(usize, usize, usize, f64) -> f64| {
+        let [x, y] =
+            [0, 1].map(|set| mapped(&noise(2 + set, 1000, width), |i, j, v| cell(set, i, j, v)));
+        let sets = Sets::pair(&x, &y).unwrap().covariates(&z).unwrap();
+        Cca::new().impute(rule).fit(&sets).is_err_and(|error| error.to_string().contains("gaps"))
+    };
+    let unless_lost = |i: usize, value: f64| if lost[(i, 0)] > 1.3 { f64::NAN } else { value };
+    let among_scattered_gaps = |set: usize, i: usize, j: usize, value: f64| match j {
+        0 => unless_lost(i, value + 3.0 * z[(i, 0)]),
+        _ if lost[((i + 37 * j + 500 * set) % 1000, 0)] > 0.8 => f64::NAN,
+        _ => value,
+    };
+    assert!(refused(Impute::Mean, 10, &among_scattered_gaps));
+    assert!(refused(Impute::Mean, 100, &|_, i, _, v| unless_lost(i, v + 0.35 * z[(i, 0)])));
+    assert!(refused(Impute::Median, 60, &|_, i, _, v| unless_lost(i, v.exp())));
+    assert!(!refused(Impute::Mean, 3, &|set, i, _, v| unless_lost(i, v + 0.7 * z[(i, set)])));
+}

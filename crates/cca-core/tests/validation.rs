@@ -20,6 +20,7 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
         let sum = |term: fn(f64, f64) -> f64| pairs.iter().map(|&(u, v)| term(u, v)).sum::<f64>();
         let found = validation.run(&Cca::new(), &sets).unwrap().cross_validation.unwrap();
         assert_eq!(pairs.len(), rows);
+        let free = (rows - 3) as f64 / (rows - 1) as f64;
         assert_close(
             &[found.held_out[0].mean],
             &[sum(|u, v| u * v) / (sum(|u, _| u * u) * sum(|_, v| v * v)).sqrt()],
@@ -27,7 +28,7 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
         );
         assert_close(
             &found.evidence[..1],
-            &[sum(|u, v| u * v) / sum(|u, v| (u * v).powi(2)).sqrt()],
+            &[sum(|u, v| u * v) * (free / sum(|u, v| (u * v).powi(2))).sqrt()],
             1e-9,
         );
     }

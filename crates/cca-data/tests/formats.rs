@@ -89,14 +89,18 @@ fn text_cells_with_decimal_commas_leave_a_sheets_numbers_alone() {
 
 #[test]
 fn a_note_with_a_comma_changes_no_other_column_of_a_sheet() {
-    for (sheet, means) in [("Noted", [2.5, 1.5]), ("Stray", [2.5, 1.5]), ("Pasted", [1225.0, 1.0])]
-    {
+    let means = |sheet: &str, decimal| {
         let (sheets, missing) = (vec![sheet.into()], vec!["-999.9".into()]);
-        let options = ReadOptions { sheets, missing, ..ReadOptions::default() };
-        let data = load(&file("table.xlsx"), &options, &Selection::pair("a", "b")).unwrap();
-        let found = Moments::of(&data.sets().unwrap()).unwrap().means();
-        assert!(found.iter().zip(means).all(|(a, b)| (a - b).abs() < 1e-12), "{sheet}: {found:?}");
-    }
+        let options = ReadOptions { sheets, missing, decimal, ..ReadOptions::default() };
+        let data = load(&file("table.xlsx"), &options, &Selection::pair("a", "b"))?;
+        Ok::<_, DataError>(Moments::of(&data.sets().unwrap()).unwrap().means())
+    };
+    assert_eq!(means("Noted", None).unwrap(), [2.5, 1.5]);
+    assert_eq!(means("Pasted", None).unwrap(), [1225.0, 1.0]);
+    assert!(
+        means("Stray", None).unwrap_err().to_string().contains("\"3.735\" among numbers in row 2")
+    );
+    assert_eq!(means("Stray", Some(DecimalMark::Point)).unwrap(), [2.5, 1.5]);
 }
 
 #[test]

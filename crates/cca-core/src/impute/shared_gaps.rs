@@ -1,64 +1,89 @@
-//! A filled cell lacks the covariates' effect, so removing that effect puts its opposite in. Where
-//! two sets have gaps in the same rows, they then correlate through the covariates alone.
+//! A filled cell lacks the covariates' effect, so removing that effect puts its opposite in; and a
+//! median lies off the mean. Where two sets have gaps in the same rows, these errors correlate.
 
 use crate::input::Pick;
-use crate::linalg::{dot, reciprocal};
+use crate::linalg::{dot, product, reciprocal, scale_rows};
 use crate::threads::chunks;
-use crate::{Error, Model, Result, Sets};
-use faer::Col;
+use crate::{Error, Impute, Model, Result, Sets};
+use faer::{Mat, MatRef};
 
 /// In standard errors, how far the sets' gaps go together before that is no chance.
 const BEYOND_CHANCE: f64 = 3.5;
+/// Later components are seldom read.
+const COMPONENTS: usize = 10;
 
+/// A set's gaps, with a centred column for each component.
 struct Gaps {
-    /// Each row's number of gaps, centred and of unit length together.
-    pattern: Col<f64>,
-    /// The largest share of a column's residual variance that lies in its filled cells.
-    share: f64,
+    /// The part of the scores that comes from filled cells, as shares of their length.
+    scores: Mat<f64>,
+    /// Each row's gaps, counted by their variables' squared loadings.
+    counts: Mat<f64>,
+}
+
+/// Centres the columns and weighs the rows, by the rows' shares.
+fn centred(mut values: Mat<f64>, shares: &[f64]) -> Mat<f64> {
+    for mut column in values.col_iter_mut() {
+        let mean = dot(column.as_ref(), faer::ColRef::from_slice(shares));
+        column.as_mut().iter_mut().for_each(|value| *value -= mean);
+    }
+    scale_rows(&mut values, &shares.iter().map(|share| share.sqrt()).collect::<Vec<_>>());
+    values
 }
 
 impl Gaps {
-    fn of(model: &Model, sets: &Sets, set: usize, rows: Pick) -> Self {
-        let (view, spreads) = (sets.views[set], &model.spreads[sets.schema.columns(set)]);
-        let (mut pattern, mut sums) =
-            (Col::<f64>::zeros(rows.len()), vec![[0.0; 2]; spreads.len()]);
+    fn of(model: &Model, sets: &Sets, set: usize, rows: Pick, shares: &[f64]) -> Self {
+        let (view, fitted) = (sets.views[set], &model.sets[set]);
+        let (width, count) = (view.shape().1, model.components().min(COMPONENTS));
+        let loadings: MatRef<f64> = model.sets()[set].loadings();
+        let squares = Mat::from_fn(width, count, |j, k| loadings[(j, k)].powi(2));
+        let [mut scores, mut counts] = [(); 2].map(|()| Mat::zeros(rows.len(), count));
         for block in chunks(rows.len(), 256) {
-            let part = rows.part(block.clone());
-            let residuals = model.centring.residuals(sets, set, part);
-            for (j, [filled, all]) in sums.iter_mut().enumerate().filter(|(j, _)| spreads[*j] > 0.0)
-            {
-                for (i, row) in part.iter().enumerate() {
-                    let square = sets.weight(row) * (residuals[(i, j)] / spreads[j]).powi(2);
-                    let gap = f64::from(view.get(row, j).is_nan());
-                    (*filled, *all) = (*filled + gap * square, *all + square);
-                    pattern[block.start + i] += gap;
-                }
-            }
+            let rows = rows.part(block.clone());
+            let gaps = Mat::from_fn(rows.len(), width, |i, j| {
+                f64::from(view.get(rows.get(i), j).is_nan())
+            });
+            let filled = model.centring.residuals(sets, set, rows);
+            let seen =
+                Mat::from_fn(rows.len(), width, |i, j| filled[(i, j)] * (1.0 - gaps[(i, j)]));
+            let part = fitted.map.scores(filled) - fitted.map.scores(seen);
+            scores.get_mut(block.clone(), ..).copy_from(part.get(.., ..count));
+            counts.get_mut(block, ..).copy_from(product(gaps.as_ref(), squares.as_ref()));
         }
-        let mean = pattern.sum() / rows.len() as f64;
-        pattern.iter_mut().for_each(|count| *count -= mean);
-        let share = sums.iter().map(|[filled, all]| filled * reciprocal(*all)).fold(0.0, f64::max);
-        Self { pattern: &pattern * reciprocal(pattern.norm_l2()), share }
+        Self { scores: centred(scores, shares), counts: centred(counts, shares) }
+    }
+
+    /// What the gaps add to a component's correlation, if they coincide beyond chance.
+    fn false_correlation(&self, other: &Self, component: usize, error: f64) -> Option<f64> {
+        let (a, b) = (self.counts.col(component), other.counts.col(component));
+        let together = dot(a, b) * reciprocal(a.norm_l2() * b.norm_l2());
+        (together > BEYOND_CHANCE * error)
+            .then(|| dot(self.scores.col(component), other.scores.col(component)))
     }
 }
 
-/// Refuses a fit to these rows if that false correlation may exceed one standard error.
-pub(crate) fn check_shared_gaps(model: &Model, sets: &Sets, rows: Pick) -> Result<()> {
-    if model.centring.slopes.is_none() {
+/// Refuses a fit to these rows if that false correlation exceeds one standard error.
+pub(crate) fn check_shared_gaps(
+    rule: Impute,
+    model: &Model,
+    sets: &Sets,
+    rows: Pick,
+) -> Result<()> {
+    if rule == Impute::Mean && model.centring.slopes.is_none() {
         return Ok(());
     }
+    let total: f64 = rows.iter().map(|row| sets.weight(row)).sum();
+    let shares: Vec<f64> = rows.iter().map(|row| sets.weight(row) / total).collect();
+    let error = shares.iter().map(|share| share * share).sum::<f64>().sqrt();
     let gaps: Vec<Gaps> =
-        (0..sets.schema.sets).map(|set| Gaps::of(model, sets, set, rows)).collect();
-    let error = (rows.len() as f64).sqrt().recip();
+        (0..sets.schema.sets).map(|set| Gaps::of(model, sets, set, rows, &shares)).collect();
     for (a, b) in sets.schema.pairs() {
-        let together = dot(gaps[a].pattern.as_ref(), gaps[b].pattern.as_ref());
-        let false_correlation = together * (gaps[a].share * gaps[b].share).sqrt();
-        if together > BEYOND_CHANCE * error && false_correlation > error {
+        let mut found = (0..gaps[a].scores.ncols())
+            .filter_map(|component| gaps[a].false_correlation(&gaps[b], component, error));
+        if let Some(size) = found.find(|size| size.abs() > error) {
             let [a, b] = [a, b].map(|set| sets.schema.blocks[set].name());
             return Err(Error::Degenerate(format!(
-                "sets {a:?} and {b:?} have gaps in the same rows, where imputing would bring the \
-                 covariates back as a false correlation of about {false_correlation:.2}; drop the \
-                 rows that have gaps in both, or do not impute"
+                "sets {a:?} and {b:?} have gaps in the same rows, and the filled cells alone would \
+                 correlate them by {size:.2}; drop the rows that have gaps in both"
             )));
         }
     }

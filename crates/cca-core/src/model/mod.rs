@@ -62,6 +62,14 @@ pub(crate) enum ScoreMap {
 }
 
 impl ScoreMap {
+    /// The scores of rows that are centred and free of covariates.
+    pub fn scores(&self, residuals: Mat<f64>) -> Mat<f64> {
+        match self {
+            Self::Linear(weights) => crate::linalg::product(residuals.as_ref(), weights.as_ref()),
+            Self::Kernel(map) => map.scores(residuals),
+        }
+    }
+
     pub fn scale(&mut self, factors: &[f64]) {
         match self {
             Self::Linear(weights) => {

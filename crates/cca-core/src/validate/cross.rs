@@ -21,6 +21,7 @@ pub struct CrossValidation {
     /// over the folds where there is one repeat.
     pub held_out: Vec<Estimate>,
     /// `Σuv/√Σ(uv)²` of those scores, summed within groups first and averaged over the repeats.
+    /// Without groups it is scaled by the root of the share of freedom that covariates leave.
     /// Noise seldom takes it above 2.5. NaN where no rows were kept.
     pub evidence: Vec<f64>,
 }
@@ -172,8 +173,10 @@ impl Validation {
                 .zip(over_folds.estimates(components))
                 .for_each(|(pooled, folds)| pooled.spread = folds.spread);
         }
-        let evidence =
-            evidence.estimates(components).iter().map(|estimate| estimate.mean).collect();
+        // Covariates tie the rows' residuals together; matched pairs' even mirror each other.
+        let free = if model.grouped { 1.0 } else { model.freedom as f64 / (model.rows - 1) as f64 };
+        let evidence = evidence.estimates(components);
+        let evidence = evidence.iter().map(|estimate| estimate.mean * free.sqrt()).collect();
         Ok(CrossValidation { folds: folds.len(), repeats, held_out, evidence })
     }
 }

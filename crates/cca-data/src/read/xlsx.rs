@@ -84,7 +84,7 @@ impl Lines {
                 self.rows.pop_if(|last| last.0 == row).unwrap_or((row, 0, self.text.len()));
             self.text.extend(std::iter::repeat_n('\t', (column + 1 - fields.max(1)) as usize));
             self.push(value);
-            self.marks.see(column as usize, value);
+            self.marks.see(row, column as usize, value);
             self.rows.push((row, column + 1, start));
             self.width = self.width.max(column + 1);
             limits::SHEET_CELLS.check(name, self.rows.len() * self.width as usize)?;
@@ -166,7 +166,8 @@ pub(super) fn as_text(origin: &Origin, name: &str, options: &ReadOptions) -> Res
         .map(|sheet| Lines::of(&mut book, sheet, name))
         .find(|lines| !lines.as_ref().is_ok_and(|lines| lines.rows.is_empty()));
     let lines = filled.transpose()?.unwrap_or_default();
-    let decimal = options.decimal.or(lines.marks.elected());
+    let decimal =
+        options.decimal.map_or_else(|| lines.marks.elected(name), |mark| Ok(Some(mark)))?;
     let options =
         ReadOptions { separator: Some(b'\t'), encoding: None, decimal, ..options.clone() };
     let spool = Origin::Spool(lines.spooled(decimal).map_err(DataError::io(name))?);

@@ -132,8 +132,8 @@ def refuse_single_levels(data: Any, *, covariates: bool) -> None:
     for name, column in frame.select_dtypes(exclude=["number", "bool"]).items():
         if len(_levels(column, covariates) or []) == 1:
             raise ValueError(
-                f"column {name!r} has one level in this part; "
-                "give it a 'category' dtype that lists the levels of all parts"
+                f"column {name!r} has one level in this part; give it a 'category' dtype that "
+                "lists the levels of all parts, or leave it out if all have this one"
             )
 
 
