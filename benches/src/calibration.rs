@@ -131,17 +131,18 @@ impl Study {
                 _ => {}
             }
         }
-        let sites = Mat::from_fn(rows, groups[rows - 1], |i, j| f64::from(groups[i] == j + 1));
-        if world == World::Sites {
+        let sites = (world == World::Sites)
+            .then(|| Mat::from_fn(rows, groups[rows - 1], |i, j| f64::from(groups[i] == j + 1)));
+        if let Some(sites) = &sites {
             let effects = product(sites.as_ref(), normal(&mut random, sites.ncols(), 5).as_ref());
             values.iter_mut().for_each(|set| *set += effects.get(.., ..set.ncols()) * 2.0);
         }
         let mut sets = Sets::new(&values)?;
         sets = if confounded { sets.covariates(&confounds)? } else { sets };
+        sets = if let Some(sites) = &sites { sets.covariates(sites)? } else { sets };
         sets = if grouped { sets.groups(groups)? } else { sets };
         sets = match world {
             World::Classes => sets.classes(classes)?,
-            World::Sites => sets.covariates(&sites)?,
             World::Weights => sets.weights(shared_scale)?,
             _ => sets,
         };

@@ -1,6 +1,6 @@
 //! The backends that find the pairs of a whitened cross-covariance matrix.
 
-use crate::linalg::{self, add_product, eigen, gram, product, select_columns};
+use crate::linalg::{self, eigen, gram, product, select_columns};
 use crate::{Error, Result};
 use faer::{Mat, MatRef};
 use std::fmt::Debug;
@@ -115,10 +115,7 @@ impl Solver for Eigen {
         while values.len() < size {
             let done = values.len();
             let (settled, mut rest) = left.as_mut().split_at_col_mut(done);
-            for _ in 0..2 {
-                let along = product(settled.as_ref().transpose(), rest.as_ref());
-                add_product(rest.as_mut(), settled.as_ref(), along.as_ref(), -1.0);
-            }
+            linalg::project_out(settled.as_ref(), rest.as_mut());
             let length = rest.norm_l2();
             if !length.is_normal() || length <= f64::EPSILON * values.first().unwrap_or(&0.0) {
                 left = linalg::complete(left.get(.., ..done).to_owned(), size);

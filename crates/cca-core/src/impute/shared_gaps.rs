@@ -2,7 +2,7 @@
 //! median lies off the mean. Where two sets have gaps in the same rows, these errors correlate.
 
 use crate::input::Pick;
-use crate::linalg::{dot, product, reciprocal, scale_rows};
+use crate::linalg::{dot, place_rows, product, reciprocal, scale_rows};
 use crate::threads::chunks;
 use crate::{Error, Impute, Model, Result, Sets};
 use faer::{Mat, MatRef};
@@ -36,9 +36,13 @@ impl Gaps {
         let (width, count) = (view.shape().1, model.components().min(COMPONENTS));
         let loadings: MatRef<f64> = model.sets()[set].loadings();
         let squares = Mat::from_fn(width, count, |j, k| loadings[(j, k)].powi(2));
-        let [mut scores, mut counts] = [(); 2].map(|()| Mat::zeros(rows.len(), count));
-        for block in chunks(rows.len(), 256) {
-            let rows = rows.part(block.clone());
+        // Complete rows add nothing, so they are not scored.
+        let has_gaps = |&(_, row): &(usize, usize)| (0..width).any(|j| view.get(row, j).is_nan());
+        let (places, incomplete): (Vec<usize>, Vec<usize>) =
+            rows.iter().enumerate().filter(has_gaps).unzip();
+        let [mut scores, mut counts] = [(); 2].map(|()| Mat::zeros(places.len(), count));
+        for block in chunks(places.len(), 256) {
+            let rows = Pick::List(&incomplete[block.clone()]);
             let gaps = Mat::from_fn(rows.len(), width, |i, j| {
                 f64::from(view.get(rows.get(i), j).is_nan())
             });
@@ -49,7 +53,9 @@ impl Gaps {
             scores.get_mut(block.clone(), ..).copy_from(part.get(.., ..count));
             counts.get_mut(block, ..).copy_from(product(gaps.as_ref(), squares.as_ref()));
         }
-        Self { scores: centred(scores, shares), counts: centred(counts, shares) }
+        let [scores, counts] = [scores, counts]
+            .map(|part| centred(place_rows(part.as_ref(), &places, rows.len()), shares));
+        Self { scores, counts }
     }
 
     /// What the gaps add to a component's correlation, if they coincide beyond chance.

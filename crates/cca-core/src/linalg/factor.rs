@@ -1,6 +1,6 @@
 //! Factorizations.
 
-use super::{owned, select_columns, zeros};
+use super::{owned, scale_columns, select_columns, zeros};
 use crate::{Error, Pairs, Result, threads::par};
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
@@ -148,6 +148,16 @@ pub struct Eigenpairs {
     pub values: Vec<f64>,
     /// The eigenvectors.
     pub vectors: Mat<f64>,
+}
+
+impl Eigenpairs {
+    /// The vectors whose values exceed `floor`, each divided by the root of its value.
+    pub(crate) fn whitener_above(self, floor: f64) -> Mat<f64> {
+        let Self { values, mut vectors } = self;
+        vectors.truncate(vectors.nrows(), values.partition_point(|value| *value > floor));
+        scale_columns(&mut vectors, |j| values[j].sqrt().recip());
+        vectors
+    }
 }
 
 /// All eigenpairs of a symmetric matrix, of which only the lower triangle is read.

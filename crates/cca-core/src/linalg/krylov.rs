@@ -3,7 +3,7 @@
 //! faer's partial solvers take one vector at a time, so they miss tied components, and they have
 //! no inner product but the Euclidean one, which exact kernel CCA needs.
 
-use super::{Eigenpairs, add_product, eigen, gram, product, scale_columns};
+use super::{Eigenpairs, add_product, eigen, gram, product, project_out, scale_columns};
 use crate::Result;
 use crate::random::{Purpose, generator};
 use faer::{Mat, MatRef};
@@ -31,26 +31,18 @@ fn append(matrix: &mut Mat<f64>, columns: MatRef<f64>) {
     matrix.resize_with(rows, old + columns.ncols(), |i, j| columns[(i, j - old)]);
 }
 
-/// Removes from `block` its part along some orthonormal columns.
-fn project_out(basis: MatRef<f64>, block: &mut Mat<f64>) {
-    for _ in 0..2 {
-        let along = product(basis.transpose(), block.as_ref());
-        add_product(block.as_mut(), basis, along.as_ref(), -1.0);
-    }
-}
-
 /// Adds to an orthonormal basis the directions of `block` that are new.
 fn extend(basis: &mut Mat<f64>, mut block: Mat<f64>) {
     let old = basis.ncols();
     let lengths: Vec<f64> = block.col_iter().map(|column| column.norm_l2()).collect();
-    project_out(basis.as_ref(), &mut block);
+    project_out(basis.as_ref(), block.as_mut());
     for (j, length) in lengths.into_iter().enumerate() {
         let mut vector = block.get(.., j..j + 1).to_owned();
         let before = vector.norm_l2();
-        project_out(basis.get(.., old..), &mut vector);
+        project_out(basis.get(.., old..), vector.as_mut());
         if vector.norm_l2() < 1e-3 * before {
             // Cancellation has magnified the rounding errors of the steps above.
-            project_out(basis.as_ref(), &mut vector);
+            project_out(basis.as_ref(), vector.as_mut());
         }
         let norm = vector.norm_l2();
         if norm > 1e-14 * length && basis.ncols() < basis.nrows() {
@@ -78,11 +70,9 @@ impl Krylov<'_> {
         if self.metric.is_none() {
             return eigen(projected.as_ref());
         }
-        let Eigenpairs { values, vectors: mut white } =
-            eigen(product(space.basis.transpose(), space.images.as_ref()).as_ref())?;
-        let rank = values.partition_point(|value| *value > 1e-12 * values[0].abs());
-        white.truncate(white.nrows(), rank);
-        scale_columns(&mut white, |j| values[j].sqrt().recip());
+        let axes = eigen(product(space.basis.transpose(), space.images.as_ref()).as_ref())?;
+        let floor = 1e-12 * axes.values.first().map_or(0.0, |largest| largest.abs());
+        let white = axes.whitener_above(floor);
         let half = product(projected.as_ref(), white.as_ref());
         let pairs = eigen(product(white.transpose(), half.as_ref()).as_ref())?;
         Ok(Eigenpairs { vectors: product(white.as_ref(), pairs.vectors.as_ref()), ..pairs })

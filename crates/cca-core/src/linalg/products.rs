@@ -96,6 +96,15 @@ pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
     result
 }
 
+/// Removes from `block` its part along some orthonormal columns. A second pass takes what
+/// the first one's rounding left.
+pub(crate) fn project_out(basis: MatRef<f64>, mut block: MatMut<f64>) {
+    for _ in 0..2 {
+        let along = product(basis.transpose(), block.as_ref());
+        add_product(block.as_mut(), basis, along.as_ref(), -1.0);
+    }
+}
+
 /// With AVX-512, faer's tiles are 48 rows high, and overhang a small triangle by half its area.
 fn has_tall_tiles() -> bool {
     #[cfg(target_arch = "x86_64")]

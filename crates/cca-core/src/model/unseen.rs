@@ -5,7 +5,7 @@
 
 use super::Centring;
 use crate::input::Pick;
-use crate::linalg::{self, Eigenpairs, add_product, product, scale_columns, scale_rows};
+use crate::linalg::{self, add_product, product, scale_columns, scale_rows};
 use crate::threads::chunks;
 use crate::{Moments, Result, Sets};
 use faer::{Mat, MatRef};
@@ -61,10 +61,8 @@ impl Centring {
             .collect();
         scale_columns(&mut unseen, |j| scales[j]);
         let among = product(unseen.transpose(), product(own, unseen.as_ref()).as_ref());
-        let Eigenpairs { values, vectors } = linalg::eigen(among.as_ref())?;
-        let rank = values.partition_point(|value| *value > ROUNDING);
-        let mut white = product(unseen.as_ref(), vectors.get(.., ..rank));
-        scale_columns(&mut white, |j| values[j].sqrt().recip());
+        let axes = linalg::eigen(among.as_ref())?.whitener_above(ROUNDING);
+        let white = product(unseen.as_ref(), axes.as_ref());
         let slopes = self.slopes.get_or_insert_with(|| Mat::zeros(own.nrows(), with_sets.ncols()));
         let mut with_residuals = with_sets.to_owned();
         add_product(with_residuals.as_mut(), own, slopes.as_ref(), -1.0);
