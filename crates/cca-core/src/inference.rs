@@ -2,7 +2,8 @@
 //!
 //! They assume independent rows, and that one of the sets is multivariate normal.
 
-use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
+use crate::f_tail::f_tail;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 /// The parametric side of a classical model. It uses all correlations, however few were kept.
 /// A value that is undefined is `None`, as are standard errors and p-values for grouped rows.
@@ -124,19 +125,19 @@ impl<'a> Inference<'a> {
         self.correlations.iter().enumerate().map(adjust).collect()
     }
 
-    fn tail(
-        &self,
-        distribution: Option<impl ContinuousCDF<f64, f64>>,
-        statistic: f64,
-    ) -> Option<f64> {
-        let distribution = distribution.filter(|_| self.independent_rows && statistic >= 0.0)?;
-        Some(if statistic > 1e290 { 0.0 } else { distribution.sf(statistic) })
+    fn tail(&self, statistic: f64, tail: impl Fn(f64) -> Option<f64>) -> Option<f64> {
+        match statistic {
+            _ if !self.independent_rows => None,
+            1e290.. => Some(0.0),
+            0.0.. => tail(statistic),
+            _ => None,
+        }
     }
 
     /// `ratio` is F without its factor `df2/df1`.
     fn f_test(&self, value: f64, ratio: f64, df1: f64, df2: f64) -> FTest {
         let f = if df2 > 0.0 { ratio * df2 / df1 } else { f64::NAN };
-        FTest { value, f, df1, df2, p: self.tail(FisherSnedecor::new(df1, df2).ok(), f) }
+        FTest { value, f, df1, df2, p: self.tail(f, |f| Some(f_tail(f, df1, df2))) }
     }
 
     fn sequential_test(&self, earlier: usize) -> SequentialTest {
@@ -157,7 +158,7 @@ impl<'a> Inference<'a> {
                 w * t - p * q / 2.0 + 1.0,
             ),
             chi2,
-            chi2_p: self.tail(ChiSquared::new(p * q).ok(), chi2),
+            chi2_p: self.tail(chi2, |chi2| Some(ChiSquared::new(p * q).ok()?.sf(chi2))),
         }
     }
 

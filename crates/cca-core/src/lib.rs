@@ -4,6 +4,7 @@ mod classical;
 mod envelope;
 mod error;
 mod estimator;
+mod f_tail;
 mod impute;
 mod inference;
 mod input;
