@@ -109,22 +109,13 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it ends a whole run, and not only the resample that met it.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self, Self::Cancelled | Self::TooLarge { .. })
+    }
+
     /// An [`Error::InvalidOption`].
     pub fn option(option: &'static str, found: impl ToString, expected: impl Into<String>) -> Self {
         Self::InvalidOption { option, found: found.to_string(), expected: expected.into() }
     }
-}
-
-/// Refuses a job of `cells` numbers that the allocator would not grant, before any work is done.
-///
-/// # Errors
-/// [`Error::TooLarge`].
-pub fn ensure_memory(what: impl ToString, cells: usize, remedy: &'static str) -> Result<()> {
-    const SURELY_FITS: usize = 1 << 23;
-    let mut probe = Vec::<f64>::new();
-    if cells <= SURELY_FITS || probe.try_reserve_exact(cells).is_ok() {
-        std::hint::black_box(&probe);
-        return Ok(());
-    }
-    Err(Error::TooLarge { what: what.to_string(), bytes: cells.saturating_mul(8), remedy })
 }

@@ -43,6 +43,12 @@ pub trait Estimator: Send + Sync {
         Ok(None)
     }
 
+    /// About the most numbers that a fit to this many rows holds beyond what a linear method does.
+    /// It decides how many resamples are fitted at once.
+    fn own_cells(&self, _rows: usize) -> usize {
+        0
+    }
+
     /// Fits the method to rows.
     ///
     /// # Errors
@@ -61,6 +67,7 @@ pub trait Estimator: Send + Sync {
         if let Some(what) = needs.beyond_folds(self.options()).or(needs.folds.then_some("tuning")) {
             return Err(Error::NeedsRows(what));
         }
+        needs.ensure_room_to_solve(moments.schema(), moments.rows())?;
         let width = moments.schema().width();
         in_pool(width.saturating_mul(width * width.min(moments.rows())), || {
             self.solve(&Training::of(&Problem::new(moments, self.options())?, false))

@@ -1,8 +1,8 @@
 //! What a method sees of its training rows, and how they are brought into that form.
 
 use crate::input::Pick;
-use crate::moments::InPlace;
-use crate::validate::tuning_moments;
+use crate::moments::{InPlace, ensure_room};
+use crate::validate::{TUNING_FOLDS, tuning_moments};
 use crate::{Error, Estimator, Model, Moments, Options, Problem, Result, Schema, Sets, impute};
 
 /// What a method must see of its training rows, beyond their [`Moments`].
@@ -62,6 +62,21 @@ impl Needs {
         self.holding_rows(options).or(self.fourth_moments.then_some("the analytic ridge"))
     }
 
+    /// About the most numbers that solving holds at once, beyond the rows or their moments.
+    pub(crate) fn solving_cells(self, schema: &Schema, rows: usize) -> usize {
+        let (width, side) = (schema.width(), schema.width().min(rows));
+        // An eigendecomposition with its workspace; of wide data, one for each set.
+        let decomposing = (if rows > width { 5 } else { 8 }) * side * side;
+        // Tuning holds the moments and the bases of all its training parts.
+        let tuning = if self.folds { TUNING_FOLDS * side * (width + 2 * side) } else { 0 };
+        let without_covariates = schema.covariates().map_or(0, |_| side * width);
+        decomposing + tuning + without_covariates
+    }
+
+    pub(crate) fn ensure_room_to_solve(self, schema: &Schema, rows: usize) -> Result<()> {
+        ensure_room(schema.width(), self.solving_cells(schema, rows))
+    }
+
     /// Why all rows must be held, if they must.
     pub(crate) fn holding_rows(self, options: &Options) -> Option<&'static str> {
         self.rows.then_some("this method").or(options.impute.map(|_| "imputation"))
@@ -74,6 +89,14 @@ pub(crate) fn checked_needs(
 ) -> Result<Needs> {
     estimator.options().check(schema)?;
     estimator.needs(schema)
+}
+
+/// About the most numbers that a fit to a resample of these rows holds at once.
+pub(crate) fn resample_cells(estimator: &dyn Estimator, schema: &Schema, rows: usize) -> usize {
+    let (needs, width) = (estimator.needs(schema).unwrap_or_default(), schema.width());
+    let copy = needs.holding_rows(estimator.options()).map_or(0, |_| 2 * rows * width);
+    let moments = (if needs.folds { 1 + TUNING_FOLDS } else { 1 }) * width * width.min(rows);
+    copy + moments + needs.solving_cells(schema, rows) + estimator.own_cells(rows)
 }
 
 /// Fits to rows that all have positive weight.
@@ -115,6 +138,7 @@ fn fit_complete(
 ) -> Result<Model> {
     let options = estimator.options();
     let solve = |problem: Problem, folds: &[Moments]| {
+        needs.ensure_room_to_solve(&sets.schema, rows.len())?;
         let fourth_moments = needs.fourth_moments.then(|| {
             let mut fourth = problem.fourth_moments();
             fourth.push(sets, rows);

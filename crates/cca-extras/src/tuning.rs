@@ -158,11 +158,11 @@ fn usable<T>(folds: Vec<Result<T>>) -> Result<Vec<T>> {
     let cause = folds
         .iter()
         .filter_map(|fold| fold.as_ref().err())
-        .max_by_key(|cause| **cause == Error::Cancelled)
+        .max_by_key(|cause| cause.is_fatal())
         .cloned();
     let fitted: Vec<T> = folds.into_iter().flatten().collect();
     match cause {
-        Some(Error::Cancelled) => Err(Error::Cancelled),
+        Some(cause) if cause.is_fatal() => Err(cause),
         Some(cause) if fitted.is_empty() => {
             Err(Error::Resampling { stage: "tuning", cause: cause.into() })
         }

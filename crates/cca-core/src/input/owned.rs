@@ -3,7 +3,7 @@
 use super::{Pick, Schema, Sets, View};
 use crate::linalg::{row_shares, untouched_zeros};
 use crate::threads::{fan_out, shares};
-use crate::{Error, Result};
+use crate::{Error, Result, ensure_memory};
 use faer::{MatMut, MatRef};
 use std::sync::Arc;
 
@@ -66,11 +66,16 @@ impl OwnedSets {
         }
         let (width, old) = (self.schema.width(), self.values.len());
         let (cells, fresh) = (rows.len() * width, self.values.capacity() == 0);
-        self.values.try_reserve(cells).map_err(|_| Error::TooLarge {
-            what: "holding the rows".into(),
-            bytes: (old + cells).saturating_mul(8),
-            remedy: "use fewer rows or columns, or settings that need only moments",
-        })?;
+        if old + cells > self.values.capacity() {
+            const REMEDY: &str = "use fewer rows or columns, or settings that need only moments";
+            let more = cells.max(old / 2);
+            ensure_memory("holding the rows", more, REMEDY)?;
+            self.values.try_reserve_exact(more).map_err(|_| Error::TooLarge {
+                what: "holding the rows".into(),
+                bytes: (old + more).saturating_mul(8),
+                remedy: REMEDY,
+            })?;
+        }
         if fresh {
             // The room is there, but fresh zeros leave their first touch to the threads below.
             drop(std::mem::take(&mut self.values));

@@ -183,6 +183,7 @@ impl Pass<'_> {
     /// QR by blocks, each beneath the triangle so far. The leading ones do the centring.
     fn orthogonal(&self) -> Result<(Vec<f64>, Scatter)> {
         let size = self.origin.len() + 1;
+        ensure_room(size - 1, 7 * size * size)?;
         let parts = self.in_shares(|rows| {
             let height = (4 * size).max(1024).min(rows.len());
             let mut buffer = Mat::zeros(size + height, size);

@@ -78,6 +78,7 @@ fn merge_scatter(
             Scatter::Root(root) => roots.push(root.view()),
         }
     }
+    ensure_room(width, width * roots.iter().map(|root| root.nrows()).sum::<usize>())?;
     let stacked = Root::stack(&roots, width);
     if products.is_empty() && stacked.rows <= width {
         return Ok(Scatter::Root(stacked));

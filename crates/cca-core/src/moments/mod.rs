@@ -39,8 +39,12 @@ pub struct Moments {
 }
 
 /// Refuses a fit of `width` variables that needs more `cells` than the memory has.
-fn ensure_room(width: usize, cells: usize) -> Result<()> {
-    crate::ensure_memory(format_args!("a fit of {width} variables"), cells, "use fewer variables")
+pub(crate) fn ensure_room(width: usize, cells: usize) -> Result<()> {
+    crate::ensure_memory(
+        format_args!("a fit of {width} variables"),
+        cells,
+        "use fewer variables, or allow more memory",
+    )
 }
 
 impl Moments {

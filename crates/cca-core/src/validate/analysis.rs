@@ -208,7 +208,7 @@ impl Validation {
         };
         match outcome {
             Ok(result) => analysis.cross_validation = Some(result),
-            Err(error) if self.folds.is_some() || error == Error::Cancelled => return Err(error),
+            Err(error) if self.folds.is_some() || error.is_fatal() => return Err(error),
             Err(error) => {
                 let cause = if let Error::Resampling { cause, .. } = error {
                     format!("in each training part, {cause}")

@@ -127,6 +127,7 @@ impl Validation {
         };
         let draws = Draws {
             estimator,
+            model,
             stage: "the bootstrap",
             count: self.bootstrap,
             cells: 2 * variables * components,
@@ -218,7 +219,8 @@ impl Validation {
                 .correlations)
         };
         let mut running = Running::default();
-        let draws = Draws { estimator, stage: "the jackknife", count, cells: model.components() };
+        let draws =
+            Draws { estimator, model, stage: "the jackknife", count, cells: model.components() };
         draws.run(notes, without, |_, correlations| {
             running.push(correlations.into_iter().map(fisher_z))
         })?;

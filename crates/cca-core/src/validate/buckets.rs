@@ -5,6 +5,7 @@ use super::partition::Partition;
 use super::{Analysis, Validation};
 use crate::envelope::Format;
 use crate::input::Pick;
+use crate::moments::ensure_room;
 use crate::random::Purpose;
 use crate::threads::{fan_out, threads};
 use crate::training::checked_needs;
@@ -153,6 +154,10 @@ impl Buckets {
         );
         let lists: Vec<_> =
             lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()).collect();
+        let width = sets.schema.width();
+        let sizes = lists.iter().map(|(_, list)| width * width.min(list.len()));
+        let merging = 4 * threads(usize::MAX).min(lists.len()) * sizes.clone().max().unwrap_or(0);
+        ensure_room(width, sizes.sum::<usize>() + merging)?;
         // A few large buckets would leave threads idle, so then each bucket is threaded instead.
         let work = rows.len().saturating_mul(sets.schema.width().pow(2));
         let work = if lists.len() < 4 * threads(work) && work > 1 << 27 { 0 } else { work };

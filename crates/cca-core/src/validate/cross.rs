@@ -146,6 +146,7 @@ impl Validation {
         let mut over_folds = Running::default();
         let draws = Draws {
             estimator: partitions[0].estimator,
+            model,
             stage: "cross-validation",
             count: repeats * folds.len(),
             cells: 16 * components,

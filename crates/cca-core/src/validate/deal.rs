@@ -1,6 +1,7 @@
 //! Dealing rows into hands. Groups stay together, and classes are spread evenly.
 
 use crate::input::Pick;
+use crate::moments::ensure_room;
 use crate::random::{Purpose, generator, hash, shuffled};
 use crate::threads::fan_out;
 use crate::{Error, Moments, Options, Result, Sets};
@@ -11,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 /// Up to this many rows are shuffled as a whole. More are dealt as they come, so that a stream
 /// gets the same folds as the same rows in memory.
 pub(super) const SMALL: usize = 2048;
-pub(super) const TUNING_FOLDS: usize = 5;
+pub(crate) const TUNING_FOLDS: usize = 5;
 
 /// What is resampled: groups, or else rows.
 pub(super) struct Units {
@@ -165,5 +166,7 @@ pub fn tuning_folds(sets: &Sets, seed: u64) -> Result<Vec<Vec<usize>>> {
 pub(crate) fn tuning_moments(sets: &Sets, rows: Pick, options: &Options) -> Result<Vec<Moments>> {
     let summarize = |fold: Vec<usize>| Moments::of_rows(sets, Pick::List(&fold), &options.monitor);
     let work = rows.len().saturating_mul(sets.schema.width().pow(2));
+    let width = sets.schema.width();
+    ensure_room(width, width * rows.len().min((3 + TUNING_FOLDS) * width))?;
     fan_out(deal_tuning(sets, rows, options.seed)?, work, summarize).into_iter().collect()
 }

@@ -22,7 +22,7 @@ pub use bootstrap::{Bootstrap, Interval};
 pub use buckets::Buckets;
 pub use cross::CrossValidation;
 pub use deal::tuning_folds;
-pub(crate) use deal::tuning_moments;
+pub(crate) use deal::{TUNING_FOLDS, tuning_moments};
 pub use permutation::Permutation;
 pub use resample::Estimate;
 pub use split_half::SplitHalf;

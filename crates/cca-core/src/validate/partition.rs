@@ -93,6 +93,8 @@ impl<'a> Partition<'a> {
                 };
                 let fourth_moments =
                     self.fourth_moments.get(choice).map(FourthMoments::means).unwrap_or_default();
+                let schema = moments.schema();
+                self.estimator.needs(schema)?.ensure_room_to_solve(schema, moments.rows())?;
                 let problem = Problem::new(&moments, self.estimator.options())?;
                 self.estimator.solve(&Training {
                     folds: &folds,

@@ -69,6 +69,7 @@ impl Validation {
         };
         let draws = Draws {
             estimator,
+            model,
             stage: "the permutation test",
             count: self.permutations,
             cells: observed.len(),

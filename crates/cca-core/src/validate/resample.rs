@@ -1,13 +1,17 @@
 //! The one loop over draws, and summaries of what they give.
 
+use crate::memory::has_room;
 use crate::note::{Note, NoteKind};
 use crate::threads::{chunks, fan_out, threads};
-use crate::{Error, Estimator, Progress, Result};
+use crate::training::resample_cells;
+use crate::{Error, Estimator, Model, Progress, Result};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A run of draws.
 pub(super) struct Draws<'a> {
     pub estimator: &'a dyn Estimator,
+    /// The fit to all rows, whose size tells that of a draw.
+    pub model: &'a Model,
     pub stage: &'static str,
     pub count: usize,
     /// The cells of one draw's result, which limits how many are held at once.
@@ -15,6 +19,20 @@ pub(super) struct Draws<'a> {
 }
 
 impl Draws<'_> {
+    /// Many draws for each thread; but no more than the memory can fit at once, if that is fewer
+    /// than the threads.
+    fn batch_size(&self) -> usize {
+        let each = resample_cells(self.estimator, &self.model.schema, self.model.rows);
+        let (all, mut at_once) = (threads(usize::MAX), threads(usize::MAX).min(self.count));
+        while at_once > 1 && !has_room(at_once.saturating_mul(each)) {
+            at_once /= 2;
+        }
+        match at_once < all.min(self.count) {
+            true => at_once,
+            false => all * ((1 << 21) / self.cells.max(1)).clamp(3, 512),
+        }
+    }
+
     /// Makes the draws in parallel and hands them to `take` in order. Those that cannot be fitted
     /// are counted in a note; it is an error if most fail.
     pub fn run<T: Send>(
@@ -34,13 +52,11 @@ impl Draws<'_> {
             draw(index)
         };
         let (mut failed, mut first_cause) = (0, None);
-        for batch in
-            chunks(total, threads(usize::MAX) * ((1 << 21) / self.cells.max(1)).clamp(3, 512))
-        {
+        for batch in chunks(total, self.batch_size()) {
             for (index, result) in batch.clone().zip(fan_out(batch, usize::MAX, watched)) {
                 match result {
                     Ok(value) => take(index, value),
-                    Err(Error::Cancelled) => return Err(Error::Cancelled),
+                    Err(error) if error.is_fatal() => return Err(error),
                     Err(cause) => {
                         failed += 1;
                         first_cause.get_or_insert(cause);

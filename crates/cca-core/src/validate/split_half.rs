@@ -78,6 +78,7 @@ impl Validation {
         let mut running: [Running; 4] = Default::default();
         let draws = Draws {
             estimator,
+            model,
             stage: "split-half validation",
             count: self.split_half,
             cells: 4 * model.components(),

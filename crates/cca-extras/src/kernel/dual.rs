@@ -7,7 +7,7 @@ use super::{Expansion, Input};
 use cca_core::faer::{Mat, MatRef};
 use cca_core::linalg::{Krylov, add_product, cholesky, dot, product, scale_rows, solve_cholesky};
 use cca_core::threads::{chunks, fan_out};
-use cca_core::{Problem, Result, Sets, faer::Col};
+use cca_core::{Problem, Result, Sets, ensure_memory, faer::Col};
 
 struct Factored {
     lower: Mat<f64>,
@@ -64,6 +64,11 @@ impl Factored {
     }
 }
 
+/// The two factors of this many rows, and the Krylov basis.
+pub(super) fn cells(rows: usize) -> usize {
+    3 * rows * rows
+}
+
 /// `richer` is a set whose kernel a few features did not exhaust.
 pub(super) fn solve(
     inputs: &[Input],
@@ -74,6 +79,7 @@ pub(super) fn solve(
     count: usize,
 ) -> Result<(Vec<f64>, Vec<Expansion>)> {
     let size = sets.rows();
+    ensure_memory("exact kernel CCA", cells(size), "approximate it with landmarks")?;
     let weights = Col::from_fn(size, |row| sets.weight(row));
     let shares = &weights / weights.sum();
     let roots: Vec<f64> = weights.iter().map(|weight| (weight * problem.unit()).sqrt()).collect();

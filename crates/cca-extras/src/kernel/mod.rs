@@ -180,6 +180,12 @@ impl KernelCca {
     }
 }
 
+/// The numbers that a fit holds at once with this many landmarks for each set: six matrices of all
+/// features' products, and fourteen more for the folds of tuning.
+fn feature_cells(landmarks: usize, tuned: bool) -> usize {
+    (if tuned { 20 } else { 6 }) * (2 * landmarks).pow(2)
+}
+
 impl Estimator for KernelCca {
     options_accessors!();
 
@@ -204,6 +210,13 @@ impl Estimator for KernelCca {
         Ok(Needs { rows: true, ..self.ridge.needs(schema)? })
     }
 
+    fn own_cells(&self, rows: usize) -> usize {
+        let landmarks = self.landmarks.iter().copied().max().unwrap_or(DEFAULT_LANDMARKS);
+        let exact = self.landmarks.is_empty() && rows <= EXACT_ROWS;
+        feature_cells(landmarks.min(rows), self.ridge.is_tuned())
+            + if exact { dual::cells(rows) } else { 0 }
+    }
+
     fn solve(&self, training: &Training) -> Result<Model> {
         let (problem, sets) =
             (training.problem, training.rows.ok_or(Error::NeedsRows("kernel CCA"))?);
@@ -220,11 +233,8 @@ impl Estimator for KernelCca {
                     .or(self.landmarks.first())
                     .copied()
                     .unwrap_or(if exact { TRIAL_RANK } else { DEFAULT_LANDMARKS });
-                cca_core::ensure_memory(
-                    "kernel CCA",
-                    16 * most.min(rows).pow(2),
-                    "use fewer landmarks",
-                )?;
+                let cells = feature_cells(most.min(rows), self.ridge.is_tuned());
+                cca_core::ensure_memory("kernel CCA", cells, "use fewer landmarks")?;
                 Features::choose(
                     input,
                     &sample(rows, if exact { rows } else { 4 * most }, self.options.seed),
