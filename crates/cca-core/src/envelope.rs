@@ -4,6 +4,9 @@ use crate::{Block, Category, Error, Result, Schema};
 use faer::{Mat, MatRef};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+/// The version in which all kinds of record are written.
+pub(crate) const VERSION: u32 = 2;
+
 /// A kind of stored record.
 pub(crate) struct Format {
     pub kind: &'static str,

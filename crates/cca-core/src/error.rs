@@ -33,10 +33,22 @@ pub enum Error {
     EmptySet { set: String },
 
     #[error(
-        "every variable of set {set:?} is constant, or is explained by the covariates; give it a \
-         column that varies"
+        "every variable of set {set:?} ({variables}) is constant in the rows that are used, or is \
+         explained by the covariates; give it a column that varies"
     )]
-    ConstantSet { set: String },
+    ConstantSet { set: String, variables: String },
+
+    #[error(
+        "the feature names of the fit are needed, but these are absent: {columns}; add or rename \
+         those columns"
+    )]
+    AbsentColumns { columns: String },
+
+    #[error(
+        "a covariance or correlation matrix has no means, which {0} needs; start from the rows, \
+         or from their moments"
+    )]
+    NoMeans(&'static str),
 
     #[error("{method} takes {expected} sets but was given {found}; {remedy}")]
     SetCount { method: &'static str, expected: &'static str, found: usize, remedy: &'static str },

@@ -51,10 +51,10 @@ fn damage_is_refused_and_never_panics() {
 
 #[test]
 fn a_newer_format_asks_for_an_upgrade() {
-    let bytes = [b"CCAMODEL".as_slice(), &[2, 0, 0, 0], &[0; 9]].concat();
+    let bytes = [b"CCAMODEL".as_slice(), &[3, 0, 0, 0], &[0; 9]].concat();
     assert_eq!(
         Model::from_bytes(&bytes).err(),
-        Some(Error::NewerRecord { kind: "model", found: 2, known: 1 })
+        Some(Error::NewerRecord { kind: "model", found: 3, known: 2 })
     );
 }
 

@@ -77,8 +77,9 @@ fn row_by_row(matrix: MatRef<f64>) -> Vec<f64> {
 
 fn descriptives(model: &Model) -> Table {
     let sets = model.sets();
+    let known = |mean: &f64| if model.has_means() { *mean } else { f64::NAN };
     by_variable("descriptives", "Descriptive statistics", model, 1)
-        .number("mean", sets.iter().flat_map(|set| set.means()).copied())
+        .number("mean", sets.iter().flat_map(|set| set.means()).map(known))
         .number("std_dev", sets.iter().flat_map(|set| set.std_devs()).copied())
         .count("missing", sets.iter().flat_map(|set| set.missing()))
 }

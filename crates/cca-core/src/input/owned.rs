@@ -1,5 +1,6 @@
 //! Rows that are kept, for resamples and streams.
 
+use super::sets::ClassLabels;
 use super::{Pick, Schema, Sets, View};
 use crate::linalg::{row_shares, untouched_zeros};
 use crate::threads::{fan_out, shares};
@@ -16,6 +17,7 @@ pub struct OwnedSets {
     weights: Option<Vec<f64>>,
     groups: Option<Vec<u64>>,
     classes: Option<Vec<u64>>,
+    class_labels: ClassLabels,
 }
 
 fn extend<T: Copy>(kept: &mut Option<Vec<T>>, new: Option<&[T]>, rows: Pick) {
@@ -50,6 +52,7 @@ impl OwnedSets {
             weights: sets.weights.as_ref().map(|_| Vec::new()),
             groups: sets.groups.as_ref().map(|_| Vec::new()),
             classes: sets.classes.as_ref().map(|_| Vec::new()),
+            class_labels: sets.class_labels.clone(),
         };
         owned.append(sets, rows)?;
         Ok(owned)
@@ -90,6 +93,11 @@ impl OwnedSets {
         extend(&mut self.weights, sets.weights.as_deref(), rows);
         extend(&mut self.groups, sets.groups.as_deref(), rows);
         extend(&mut self.classes, sets.classes.as_deref(), rows);
+        if let Some((known, new)) = self.class_labels.as_mut().zip(sets.class_labels.as_ref())
+            && !Arc::ptr_eq(known, new)
+        {
+            Arc::make_mut(known).extend(new.iter().map(|(key, label)| (*key, label.clone())));
+        }
         Ok(())
     }
 
@@ -124,6 +132,7 @@ impl OwnedSets {
             weights: self.weights.as_deref().map(Into::into),
             groups: self.groups.as_deref().map(Into::into),
             classes: self.classes.as_deref().map(Into::into),
+            class_labels: self.class_labels.clone(),
         }
     }
 }

@@ -199,13 +199,15 @@ impl Schema {
         self.columns(self.sets)
     }
 
-    /// Checks that `other` has the same columns, and takes on its precision where that is lower.
+    /// Checks that `other` has the same columns, and takes on its names where there are none and
+    /// its precision where that is lower.
     pub(crate) fn reconcile(this: &mut Arc<Self>, other: &Arc<Self>) -> Result<()> {
         if this == other {
             return Ok(());
         }
         let same = |(a, b): (&Block, &Block)| {
-            (&a.name, a.width, &a.variables) == (&b.name, b.width, &b.variables)
+            let by_position = !a.is_named() || !b.is_named();
+            (&a.name, a.width) == (&b.name, b.width) && (by_position || a.variables == b.variables)
         };
         if (this.sets, this.blocks.len()) != (other.sets, other.blocks.len())
             || !this.blocks.iter().zip(&other.blocks).all(same)
@@ -225,6 +227,9 @@ impl Schema {
             ));
         }
         for (block, other) in Arc::make_mut(this).blocks.iter_mut().zip(&other.blocks) {
+            if !block.is_named() {
+                block.variables.clone_from(&other.variables);
+            }
             block.single = (0..block.width)
                 .map(|j| block.epsilon(j).max(other.epsilon(j)) > f64::EPSILON)
                 .collect();

@@ -1,16 +1,17 @@
 //! The input of a fit.
 
 use super::{Block, Pick, Schema, View};
-use crate::{Error, Result};
+use crate::labels::{canonical, label_key};
+use crate::{Error, Label, Result};
 use faer::{MatMut, prelude::ReborrowMut};
+use fnv::{FnvBuildHasher, FnvHashMap};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-/// A number that stands for a group or class label, the same in every batch and process.
-pub fn label_key(label: impl Hash) -> u64 {
-    fnv::FnvBuildHasher::default().hash_one(label)
-}
+/// The label that each class's key stands for.
+pub(crate) type ClassLabels = Option<Arc<BTreeMap<u64, Arc<str>>>>;
 
 /// Two or more sets of variables, measured on the same rows, and what goes with each row.
 #[derive(Debug, Clone)]
@@ -21,6 +22,7 @@ pub struct Sets<'a> {
     pub(crate) weights: Option<Cow<'a, [f64]>>,
     pub(crate) groups: Option<Cow<'a, [u64]>>,
     pub(crate) classes: Option<Cow<'a, [u64]>>,
+    pub(crate) class_labels: ClassLabels,
 }
 
 impl<'a> Sets<'a> {
@@ -66,7 +68,7 @@ impl<'a> Sets<'a> {
                 Arc::make_mut(&mut schema).blocks[index].single = vec![true; width];
             }
         }
-        Ok(Self { schema, views, weights: None, groups: None, classes: None })
+        Ok(Self { schema, views, weights: None, groups: None, classes: None, class_labels: None })
     }
 
     /// Sets that stand side by side in one matrix, in the schema's order.
@@ -119,25 +121,49 @@ impl<'a> Sets<'a> {
     /// # Errors
     /// Unequal row counts.
     pub fn groups(self, labels: impl IntoIterator<Item = impl Hash>) -> Result<Self> {
-        Ok(Self { groups: Some(self.keys("the list of groups", labels)?), ..self })
+        // These keys are never stored, so any hash will do.
+        let key = |label| FnvBuildHasher::default().hash_one(label);
+        let keys: Vec<u64> = labels.into_iter().map(key).collect();
+        self.check_rows("the list of groups", keys.len())?;
+        Ok(Self { groups: Some(keys.into()), ..self })
     }
 
     /// Class labels, for the methods that use them. Resamples are stratified by class.
     ///
     /// # Errors
     /// Unequal row counts.
-    pub fn classes(self, labels: impl IntoIterator<Item = impl Hash>) -> Result<Self> {
-        Ok(Self { classes: Some(self.keys("the list of classes", labels)?), ..self })
+    pub fn classes(self, labels: impl IntoIterator<Item = impl Label>) -> Result<Self> {
+        let (mut levels, mut seen) = (Vec::<String>::new(), FnvHashMap::<String, usize>::default());
+        let mut code = |label: &str| {
+            seen.get(label).copied().unwrap_or_else(|| {
+                seen.insert(label.into(), levels.len());
+                levels.push(label.into());
+                levels.len() - 1
+            })
+        };
+        let codes: Vec<usize> = labels.into_iter().map(|label| code(&label.text())).collect();
+        self.coded_classes(codes, &levels)
     }
 
-    fn keys(
-        &self,
-        what: &str,
-        labels: impl IntoIterator<Item = impl Hash>,
-    ) -> Result<Cow<'a, [u64]>> {
-        let keys: Vec<u64> = labels.into_iter().map(label_key).collect();
-        self.check_rows(what, keys.len())?;
-        Ok(keys.into())
+    /// Class labels as a factor holds them: for each row, an index into `levels`.
+    ///
+    /// # Errors
+    /// Unequal row counts, or an index past the levels.
+    pub fn coded_classes(
+        self,
+        codes: impl IntoIterator<Item = usize>,
+        levels: &[impl Label],
+    ) -> Result<Self> {
+        let of_level: Vec<u64> = levels.iter().map(label_key).collect();
+        let key = |code: usize| {
+            let past = || Error::option("a class's index", code, format!("below {}", levels.len()));
+            of_level.get(code).copied().ok_or_else(past)
+        };
+        let keys: Vec<u64> = codes.into_iter().map(key).collect::<Result<_>>()?;
+        self.check_rows("the list of classes", keys.len())?;
+        let labels = levels.iter().map(|level| canonical(&level.text()).into());
+        let class_labels = Some(Arc::new(of_level.into_iter().zip(labels).collect()));
+        Ok(Self { classes: Some(keys.into()), class_labels, ..self })
     }
 
     fn check_rows(&self, what: &str, rows: usize) -> Result<()> {
@@ -211,6 +237,7 @@ impl<'a> Sets<'a> {
             weights: self.weights.as_deref().map(Into::into),
             groups: self.groups.as_deref().map(Into::into),
             classes: self.classes.as_deref().map(Into::into),
+            class_labels: self.class_labels.clone(),
             ..sets
         })
     }

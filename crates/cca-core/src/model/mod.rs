@@ -29,6 +29,7 @@ pub struct Model {
     pub(crate) rows_read: usize,
     pub(crate) freedom: usize,
     pub(crate) grouped: bool,
+    pub(crate) has_means: bool,
     pub(crate) correlations: Vec<f64>,
     pub(crate) criterion: Vec<f64>,
     /// For classical CCA, all correlations, however few were kept.
@@ -183,6 +184,11 @@ impl Model {
     /// Whether missing cells in new rows are filled in.
     pub fn imputes(&self) -> bool {
         self.centring.fill.is_some()
+    }
+
+    /// Whether it can score rows, as a model of a covariance matrix cannot.
+    pub fn has_means(&self) -> bool {
+        self.has_means
     }
 
     /// Keeps the reader's counts and notes with the model, for its reports.

@@ -1,11 +1,11 @@
 //! The saved model: an explicit, versioned record that is checked when read.
 
 use super::{Centring, FittedSet, Model, ScoreMap};
-use crate::envelope::{Format, SchemaRecord, flat};
+use crate::envelope::{Format, SchemaRecord, VERSION, flat};
 use crate::{Column, Error, Kernel, KernelMap, Note, NoteKind, Projection, Result, Table, Values};
 use serde::{Deserialize, Serialize};
 
-const FORMAT: Format = Format { kind: "model", tag: b"CCAMODEL", version: 1 };
+const FORMAT: Format = Format { kind: "model", tag: b"CCAMODEL", version: VERSION };
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -20,6 +20,9 @@ struct Record {
     spectrum: Option<Vec<f64>>,
     test_statistic: Option<f64>,
     means: Vec<f64>,
+    /// The means are then unknown. Version 1 does not tell.
+    #[serde(default)]
+    from_matrix: bool,
     fill: Option<Vec<f64>>,
     slopes: Option<Vec<f64>>,
     std_devs: Vec<f64>,
@@ -100,6 +103,7 @@ impl Model {
             spectrum: self.spectrum.clone(),
             test_statistic: self.test_statistic,
             means: self.centring.means.clone(),
+            from_matrix: !self.has_means,
             fill: self.centring.fill.clone(),
             slopes: self.centring.slopes.as_ref().map(|slopes| flat(slopes.as_ref())),
             std_devs: self.std_devs.clone(),
@@ -153,6 +157,7 @@ impl Model {
             rows_read: record.rows_read,
             freedom: record.freedom,
             grouped: record.grouped,
+            has_means: !record.from_matrix,
             correlations: FORMAT.vector(record.correlations, count, "correlations")?,
             criterion: FORMAT.vector(record.criterion, count, "criteria")?,
             spectrum: record

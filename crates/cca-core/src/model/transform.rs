@@ -2,9 +2,10 @@
 
 use super::{Model, ScoreMap};
 use crate::input::{Pick, check_cells};
+use crate::labels::find_columns;
 use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
 use crate::threads::{chunks, fan_out};
-use crate::{Error, Monitor, Result, Sets, View, ensure_memory};
+use crate::{Block, Error, Monitor, Result, Schema, Sets, View, ensure_memory};
 use faer::{Mat, MatMut};
 
 /// New rows of one set, with their covariates if the model has any.
@@ -41,6 +42,7 @@ impl<'a> NewRows<'a> {
 
 impl Model {
     /// The scores of each set: a row for each row, and a column for each component.
+    /// Where both the fit and `sets` name their variables, those are matched by name.
     ///
     /// # Errors
     /// Sets that are not those of the fit, or a value that is not finite and is not imputed.
@@ -52,7 +54,24 @@ impl Model {
                 sets.schema.sets
             )));
         }
-        self.scores_of(sets, sets.all())
+        let (ours, theirs) = (&self.schema.blocks, &sets.schema.blocks);
+        let names = |schema: &Schema| -> Vec<String> {
+            schema.sets().iter().map(|set| set.name.clone()).collect()
+        };
+        // Sets whose names differ, as those of two files do, go by their order.
+        let mut order = find_columns(&names(&self.schema), &names(&sets.schema))
+            .unwrap_or_else(|_| (0..self.sets.len()).collect());
+        order.extend(sets.schema.covariates().map(|_| self.sets.len()));
+        let conformed =
+            |(block, &given): (&Block, &usize)| block.conformed(&theirs[given], sets.views[given]);
+        let copies: Vec<_> = ours.iter().zip(&order).map(conformed).collect::<Result<_>>()?;
+        let view = |block: usize| match copies.get(block) {
+            Some(Some(copy)) => Some(copy.into()),
+            _ => order.get(block).map(|&given| sets.views[given]),
+        };
+        let covariates = view(self.sets.len());
+        let new = (0..self.sets.len()).filter_map(|set| Some((set, view(set)?)));
+        new.map(|(set, values)| self.transform_set(NewRows { set, values, covariates })).collect()
     }
 
     pub(crate) fn scores_of(&self, sets: &Sets, rows: Pick) -> Result<Vec<Mat<f64>>> {
@@ -126,6 +145,9 @@ impl Model {
 
     /// Checks the shapes, and returns the number of columns that come out.
     fn result_width(&self, new: NewRows, target: Option<usize>) -> Result<usize> {
+        if !self.has_means {
+            return Err(Error::NoMeans("scoring or predicting rows"));
+        }
         let sets = self.schema.sets();
         let set = |index: usize| {
             sets.get(index).ok_or_else(|| {

@@ -1,10 +1,9 @@
 //! All that a summary knows apart from the products of its columns.
 
+use super::classes::{ClassSums, class_sums};
 use crate::input::Pick;
-use crate::threads::chunks;
 use crate::{Schema, Sets};
-use faer::Mat;
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 /// The rows whose mean is the origin of tall data.
 const SAMPLE: usize = 16;
@@ -22,16 +21,9 @@ pub(crate) struct Margins {
     pub unguarded: bool,
     /// The columns are features whose weak directions are left to a ridge, and not judged.
     pub damped: bool,
-    pub classes: BTreeMap<u64, ClassSum>,
+    pub classes: ClassSums,
     pub grouped: bool,
     pub weighted: bool,
-}
-
-/// The weight of a class, and the weighted sum of its rows less the origin.
-#[derive(Debug, Clone)]
-pub(crate) struct ClassSum {
-    pub weight: f64,
-    pub sum: Vec<f64>,
 }
 
 impl Margins {
@@ -53,6 +45,11 @@ impl Margins {
             weighted: sets.weights.is_some(),
             origin,
         }
+    }
+
+    /// A covariance matrix tells none.
+    pub fn has_means(&self) -> bool {
+        !self.unguarded || self.damped
     }
 
     pub fn means(&self) -> Vec<f64> {
@@ -89,26 +86,4 @@ fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
         origin.extend((0..view.shape().1).map(mean));
     }
     origin
-}
-
-fn class_sums(sets: &Sets, rows: Pick, origin: &[f64]) -> BTreeMap<u64, ClassSum> {
-    let mut classes = BTreeMap::new();
-    let (Some(labels), width) = (&sets.classes, origin.len()) else { return classes };
-    let height = ((1 << 16) / width).clamp(1, 256);
-    let mut buffer = Mat::zeros(width, height);
-    for block in chunks(rows.len(), height) {
-        let rows = rows.part(block);
-        sets.copy_shifted(rows, origin, buffer.get_mut(.., ..rows.len()).transpose_mut());
-        for (index, row) in rows.iter().enumerate() {
-            let class = classes
-                .entry(labels[row])
-                .or_insert_with(|| ClassSum { weight: 0.0, sum: vec![0.0; width] });
-            let weight = sets.weight(row);
-            class.weight += weight;
-            for (sum, value) in class.sum.iter_mut().zip(buffer.col_as_slice(index)) {
-                *sum += weight * value;
-            }
-        }
-    }
-    classes
 }

@@ -1,18 +1,18 @@
 //! The summary of all rows from the summaries of parts.
 
+use super::classes::merge_classes;
 use super::scatter::is_trustworthy;
-use super::{ClassSum, Margins, Moments, Root, Scatter, ensure_room, root_of};
+use super::{Margins, Moments, Root, Scatter, ensure_room, root_of};
 use crate::linalg::{add_gram, mirror, triangle};
 use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
-use std::collections::BTreeMap;
 
 impl Moments {
     /// The summary of the rows of all `parts`. Empty parts do no harm.
     ///
     /// # Errors
     /// [`Error::Shape`] if there is no part, or the parts differ in their variables or in
-    /// whether they have classes.
+    /// whether they have classes; [`Error::NoMeans`] for a part that was made from a matrix.
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         let mut parts: Vec<&Self> = parts.into_iter().collect();
         let any =
@@ -30,6 +30,9 @@ impl Moments {
             .any(|part| part.margins.classes.is_empty() != first.margins.classes.is_empty())
         {
             return Err(Error::Shape("class labels must come with every part or with none".into()));
+        }
+        if !parts.iter().all(|part| part.margins.has_means()) {
+            return Err(Error::NoMeans("merging"));
         }
         let origin = first.margins.origin.clone();
         let (mut offset, mut weight) = (first.margins.offset.clone(), first.margins.weight);
@@ -49,7 +52,7 @@ impl Moments {
         let unguarded = parts.iter().any(|part| part.margins.unguarded);
         let scatter = merge_scatter(&parts, between.transpose(), &schema, unguarded)?;
         let margins = Margins {
-            classes: merge_classes(&parts, &origin),
+            classes: merge_classes(parts.iter().map(|part| &part.margins), &origin),
             rows: parts.iter().map(|part| part.rows()).sum(),
             grouped: parts.iter().any(|part| part.margins.grouped),
             weighted: parts.iter().any(|part| part.margins.weighted),
@@ -102,20 +105,4 @@ fn merge_scatter(
     let mut all = Root::stack(&all, width);
     triangle(all.view_mut());
     Ok(Scatter::Root(Root::stack(&[all.view().get(..width, ..)], width)))
-}
-
-fn merge_classes(parts: &[&Moments], origin: &[f64]) -> BTreeMap<u64, ClassSum> {
-    let mut classes = BTreeMap::new();
-    for part in parts {
-        for (key, class) in &part.margins.classes {
-            let total = classes
-                .entry(*key)
-                .or_insert_with(|| ClassSum { weight: 0.0, sum: vec![0.0; origin.len()] });
-            total.weight += class.weight;
-            for (j, sum) in total.sum.iter_mut().enumerate() {
-                *sum += class.sum[j] + class.weight * (part.margins.origin[j] - origin[j]);
-            }
-        }
-    }
-    classes
 }

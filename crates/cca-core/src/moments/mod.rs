@@ -1,6 +1,7 @@
 //! Mergeable summaries of rows: all that the linear methods need.
 
 mod accumulate;
+mod classes;
 mod margins;
 mod merge;
 mod record;
@@ -8,7 +9,7 @@ mod scatter;
 mod unguarded;
 mod wide;
 
-use margins::ClassSum;
+use classes::ClassSum;
 pub(crate) use margins::Margins;
 pub(crate) use scatter::{Root, STRIP, Scatter, WELL_CONDITIONED, exceeds, root_of};
 pub(crate) use wide::{InPlace, scale_strip};

@@ -2,10 +2,10 @@
 
 use super::{ClassSum, Margins, Moments, Root, Scatter};
 use crate::Result;
-use crate::envelope::{Format, SchemaRecord};
+use crate::envelope::{Format, SchemaRecord, VERSION};
 use serde::{Deserialize, Serialize};
 
-const FORMAT: Format = Format { kind: "summary", tag: b"CCAMOMNT", version: 1 };
+const FORMAT: Format = Format { kind: "summary", tag: b"CCAMOMNT", version: VERSION };
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -19,6 +19,12 @@ struct Record {
     scatter: Vec<f64>,
     unguarded: bool,
     classes: Vec<(u64, f64, Vec<f64>)>,
+    /// One for each class. Version 1 has none.
+    #[serde(default)]
+    class_labels: Vec<Option<String>>,
+    /// Version 1 does not tell features from a matrix.
+    #[serde(default)]
+    damped: bool,
     grouped: bool,
     weighted: bool,
 }
@@ -50,6 +56,12 @@ impl Moments {
                 .iter()
                 .map(|(key, class)| (*key, class.weight, class.sum.clone()))
                 .collect(),
+            class_labels: margins
+                .classes
+                .values()
+                .map(|class| class.label.as_deref().map(Into::into))
+                .collect(),
+            damped: margins.damped,
             grouped: margins.grouped,
             weighted: margins.weighted,
         })
@@ -65,9 +77,11 @@ impl Moments {
         let width = schema.width();
         let weighs = |weight: f64| weight > 0.0 && weight.is_finite();
         FORMAT.require(record.rows == 0 || weighs(record.weight), "weights")?;
+        let mut labels = record.class_labels.into_iter();
         let class = |(key, weight, sum)| {
             FORMAT.require(weighs(weight), "classes")?;
-            Ok((key, ClassSum { weight, sum: FORMAT.vector(sum, width, "classes")? }))
+            let label = labels.next().flatten().map(Into::into);
+            Ok((key, ClassSum { label, weight, sum: FORMAT.vector(sum, width, "classes")? }))
         };
         let scatter = match record.root_rows {
             None => {
@@ -92,7 +106,7 @@ impl Moments {
             origin: FORMAT.vector(record.origin, width, "means")?,
             offset: FORMAT.vector(record.offset, width, "means")?,
             unguarded: record.unguarded,
-            damped: false,
+            damped: record.damped,
             classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
             grouped: record.grouped,
             weighted: record.weighted,

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 impl Moments {
     /// From a covariance or correlation matrix of `rows` observations, whose variables stand in
-    /// the order of `schema`. Means are taken to be 0.
+    /// the order of `schema`. It has no means, so it cannot be merged, and a model of it cannot
+    /// score or predict rows.
     ///
     /// # Errors
     /// A matrix of the wrong size, or one that is not finite, symmetric and positive semi-definite.

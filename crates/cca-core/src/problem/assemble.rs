@@ -72,6 +72,7 @@ impl Problem<'_> {
             rows_read: self.margins.rows,
             freedom: self.freedom,
             grouped: self.margins.grouped,
+            has_means: self.margins.has_means(),
             correlations: (0..count).map(|k| sums.correlation(k)).collect(),
             criterion: solution.criterion,
             spectrum: None,

@@ -112,7 +112,11 @@ impl<'a> Problem<'a> {
             problem.centring.unseen = Some(Mat::identity(block.width, block.width));
         }
         match (0..schema.sets).find(|&set| !problem.varies(set)) {
-            Some(set) => Err(Error::ConstantSet { set: schema.blocks[set].name.clone() }),
+            Some(set) => {
+                let block = &schema.blocks[set];
+                let variables = short_list((0..block.width).map(|j| block.variable(j)));
+                Err(Error::ConstantSet { set: block.name.clone(), variables })
+            }
             None => Ok(problem),
         }
     }

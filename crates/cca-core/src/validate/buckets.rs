@@ -3,7 +3,7 @@
 use super::deal::{Dealer, TUNING_FOLDS, positions};
 use super::partition::Partition;
 use super::{Analysis, Validation};
-use crate::envelope::Format;
+use crate::envelope::{Format, VERSION};
 use crate::input::Pick;
 use crate::moments::ensure_room;
 use crate::random::Purpose;
@@ -13,7 +13,7 @@ use crate::{Error, Estimator, Moments, Monitor, Result, Schema, Sets};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-const FORMAT: Format = Format { kind: "partial fit", tag: b"CCABUCKT", version: 1 };
+const FORMAT: Format = Format { kind: "partial fit", tag: b"CCABUCKT", version: VERSION };
 
 /// Halves are drawn from about this many slices of the rows.
 const SLICES_FOR_HALVES: usize = 20;
