@@ -2,10 +2,10 @@
 
 use crate::args::{Apply, Predict, Transform};
 use crate::failure::say;
-use crate::output::Staging;
-use crate::{Failure, rows};
+use crate::{Failure, endings, rows};
 use cca_core::{Intake, Model, NoteKind};
 use cca_data::{DataError, Dataset, Source};
+use cca_report::output::Staging;
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
@@ -28,6 +28,7 @@ fn apply(
 ) -> Result<(), Failure> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
     let mut staging = Staging::new(args.files.iter().chain([&args.model]), &[path], &[])?;
+    endings::check_rows(path)?;
     let model = load(&args.model)?;
     let dataset =
         Source::open(&args.files, &args.reading.options(&args.files)?)?.for_model(&model, only)?;
@@ -35,9 +36,9 @@ fn apply(
     intake
         .notes
         .iter()
-        .filter(|note| matches!(note.kind, NoteKind::UnmatchedIds | NoteKind::IncompleteSet))
+        .filter(|note| !matches!(note.kind, NoteKind::PairedByPosition | NoteKind::RowsDropped))
         .for_each(|note| say("note", &note.message));
-    staging.commit()
+    Ok(staging.commit()?)
 }
 
 pub fn transform(args: &Transform) -> Result<(), Failure> {

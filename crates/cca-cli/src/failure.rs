@@ -2,6 +2,7 @@
 
 use cca_core::Error;
 use cca_data::DataError;
+use cca_report::output::OutputError;
 use cca_report::visible;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,8 +17,11 @@ pub enum Failure {
     Data(DataError),
     #[error("{file}: {cause}")]
     Model { file: String, cause: Error },
-    #[error("cannot write {file}: {cause}")]
-    Write { file: String, cause: io::Error },
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    /// A fit that failed on the rows that were left, and the note on those that were dropped.
+    #[error("{cause}")]
+    AfterDropping { cause: Error, dropped: String },
     #[error("a bug in cca, which is worth a report: {0}")]
     Internal(String),
 }
@@ -100,7 +104,9 @@ impl Failure {
                 },
             ),
             Self::Data(error) => (data_hint(error).map(Into::into), 1),
-            Self::Model { .. } | Self::Write { .. } => (None, 1),
+            Self::AfterDropping { dropped, .. } => (Some(dropped.clone()), 1),
+            Self::Model { .. } | Self::Output(OutputError::Io { .. }) => (None, 1),
+            Self::Output(_) => (None, 2),
             Self::Internal(_) => (None, 101),
         };
         say("error", &self.to_string());

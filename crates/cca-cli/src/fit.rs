@@ -1,14 +1,13 @@
 //! `cca fit`.
 
-use crate::args::{Fit, Format};
-use crate::output::{Staging, cannot_write};
+use crate::args::{Fit, Format, Outputs};
 use crate::progress::Bar;
-use crate::{Failure, rows};
-use cca_core::{Analysis, Error, Estimator, Options, Stream, Validation};
+use crate::{Failure, endings, rows};
+use cca_core::{Analysis, Error, Estimator, NoteKind, Options, Stream, Validation};
 use cca_data::{Dataset, DropNa, Selection, Source, read_matrix};
 use cca_extras::{Method, Settings};
+use cca_report::output::{Staging, cannot_write};
 use cca_report::{Exhibit, Report, csv};
-use std::io::Write;
 use std::path::Path;
 
 impl Fit {
@@ -75,19 +74,13 @@ impl Fit {
         Ok(validation)
     }
 
-    fn format(&self) -> Format {
-        let ending = self
-            .outputs
-            .output
-            .as_ref()
-            .and_then(|path| path.extension())
-            .map(|ending| ending.to_ascii_lowercase());
-        self.outputs.format.unwrap_or(match ending.as_ref().and_then(|ending| ending.to_str()) {
-            Some("md" | "markdown") => Format::Markdown,
-            Some("json") => Format::Json,
-            Some("html" | "htm") => Format::Html,
-            _ => Format::Text,
-        })
+    /// The report's format. No output may bear the ending of a format that it does not have.
+    fn format(&self) -> Result<Format, Failure> {
+        let Outputs { output, format, html, scores, .. } = &self.outputs;
+        output.as_deref().filter(|_| format.is_none()).map(endings::check_report).transpose()?;
+        html.as_deref().map(endings::check_page).transpose()?;
+        scores.as_deref().map(endings::check_rows).transpose()?;
+        Ok(format.or(output.as_deref().and_then(endings::report_format)).unwrap_or(Format::Text))
     }
 
     fn analyse_matrix(&self, rows: usize) -> Result<Analysis, Failure> {
@@ -118,7 +111,15 @@ impl Fit {
             })
         };
         let intake = read("reading", &mut |sets| stream.push(sets))?;
-        let mut analysis = stream.finish_rereading(|take| read("reading again", take).map(drop))?;
+        let dropped = intake.notes.iter().find(|note| note.kind == NoteKind::RowsDropped);
+        let analysis = stream.finish_rereading(|take| read("reading again", take).map(drop));
+        let mut analysis = analysis.map_err(|failure| match (failure, dropped) {
+            (
+                Failure::Fit(cause @ (Error::ConstantSet { .. } | Error::TooFewRows { .. })),
+                Some(note),
+            ) => Failure::AfterDropping { cause, dropped: note.message.clone() },
+            (failure, _) => failure,
+        })?;
         analysis.model.record_intake(intake);
         Ok(analysis)
     }
@@ -150,7 +151,7 @@ fn command_line() -> String {
 }
 
 pub fn run(args: &Fit) -> Result<(), Failure> {
-    let (outputs, format, validation) = (&args.outputs, args.format(), args.validation()?);
+    let (outputs, validation) = (&args.outputs, args.validation()?);
     let main = outputs.output.as_deref().unwrap_or(Path::new("-"));
     let files: Vec<&Path> = [&outputs.html, &outputs.scores, &outputs.save]
         .into_iter()
@@ -160,6 +161,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
     let folders: Vec<&Path> =
         [&outputs.tables, &outputs.plots].into_iter().filter_map(Option::as_deref).collect();
     let mut staging = Staging::new(&args.files, &files, &folders)?;
+    let format = args.format()?;
     let (analysis, dataset) = match args.rows {
         Some(rows) => (args.analyse_matrix(rows)?, None),
         None => {
@@ -192,23 +194,22 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
         rows::write_scores(&mut staging, path, dataset, &analysis.model)?;
     }
     if let Some(path) = &outputs.save {
-        staging.write(path, |out| {
-            out.write_all(&analysis.model.to_bytes()?).map_err(cannot_write(path))
-        })?;
+        let bytes = analysis.model.to_bytes()?;
+        staging.write(path, |out| out.write_all(&bytes).map_err(cannot_write(path)))?;
     }
-    if let Some(folder) = &outputs.tables {
-        report.tables().iter().try_for_each(|table| {
-            staging.write_in(folder, &format!("{}.csv", table.name), |out| csv::write(table, out))
-        })?;
-    }
-    if let Some(folder) = &outputs.plots {
-        let figures = report.figures(exhibit.as_ref());
-        figures.iter().try_for_each(|figure| {
-            staging.write_in(folder, &format!("{}.svg", figure.name), |out| {
-                out.write_all(figure.svg.as_bytes())
-            })
-        })?;
-    }
+    let tables = outputs.tables.iter().flat_map(|folder| {
+        report.tables().into_iter().map(|table| {
+            let mut text = Vec::new();
+            // Writing to memory cannot fail.
+            _ = csv::write(&table, &mut text);
+            (folder.as_path(), format!("{}.csv", table.name), text)
+        })
+    });
+    let plots = outputs.plots.iter().flat_map(|folder| {
+        let figures = report.figures(exhibit.as_ref()).into_iter();
+        figures.map(|figure| (folder.as_path(), format!("{}.svg", figure.name), figure.svg.into()))
+    });
+    staging.write_folders(&report, tables.chain(plots))?;
     if let Some(path) = &outputs.html {
         write_report(&mut staging, path, Format::Html)?;
     }
@@ -217,5 +218,5 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
         staging.commit()?;
     }
     write_report(&mut staging, main, format)?;
-    staging.commit()
+    Ok(staging.commit()?)
 }

@@ -1,10 +1,11 @@
 //! The `cca` command: arguments in, calls out, no statistics.
 
+mod allocator;
 mod apply;
 mod args;
+mod endings;
 mod failure;
 mod fit;
-mod output;
 mod progress;
 mod rows;
 

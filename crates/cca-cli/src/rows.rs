@@ -1,12 +1,12 @@
 //! One line of CSV for each input row: its labels, then its scores or predictions.
 
 use crate::Failure;
-use crate::output::{Staging, cannot_write};
 use crate::progress::Bar;
 use cca_core::faer::Mat;
 use cca_core::{Intake, Model, Table};
 use cca_data::{Data, Dataset};
 use cca_report::csv;
+use cca_report::output::{Staging, cannot_write};
 use std::path::Path;
 
 /// Streams the dataset to `path`. `values` gives each batch's columns, in the order of `names`.
@@ -19,8 +19,8 @@ pub fn write(
 ) -> Result<Intake, Failure> {
     let (bar, mut intake, mut first) = (Bar::new(), Intake::default(), true);
     let mut count = bar.counter("writing", dataset.estimated_rows());
-    staging.write(path, |out| {
-        intake = dataset.read_labelled(|data| {
+    staging.write::<Failure>(path, |out| {
+        intake = dataset.read_labelled::<Failure>(|data| {
             let labels = data.labels().iter().filter(|(name, _)| !names.contains(name));
             let table = labels.fold(Table::new("", ""), |table, (name, labels)| {
                 table.text(name, labels.iter().map(|label| label.as_deref().unwrap_or_default()))
@@ -39,7 +39,7 @@ pub fn write(
             } else {
                 csv::write_rows(&table, &mut *out)
             }
-            .map_err(cannot_write(path))
+            .map_err(|cause| cannot_write(path)(cause).into())
         })?;
         Ok(())
     })?;

@@ -8,6 +8,7 @@ mod format;
 mod html;
 mod json;
 mod markdown;
+pub mod output;
 #[cfg(feature = "html")]
 mod plots;
 mod report;
