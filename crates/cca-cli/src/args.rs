@@ -102,7 +102,7 @@ fn separator(text: &str) -> Result<u8, &'static str> {
 
 #[derive(Args)]
 pub struct Fit {
-    /// Text (also gzipped), Parquet (a file or a directory), Arrow, xlsx or .npy; - is standard
+    /// Text (also gzipped or zipped), Parquet (a file or a directory), Arrow, xlsx or .npy; - is standard
     /// input. Several stand side by side, and without --x, --y or --set each is one set
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -316,9 +316,13 @@ pub struct Reading {
     /// with cells]
     #[arg(long)]
     pub sheet: Vec<String>,
-    /// Another spelling of a missing value; may be repeated
-    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    /// More spellings of a missing value, in all columns or in some; COLS=none says that values
+    /// such as 99 are real. May be repeated
+    #[arg(long, value_name = "[COLS=]TOKEN,...", allow_hyphen_values = true)]
     pub na: Vec<String>,
+    /// Leave these columns of the files out, before anything else is chosen
+    #[arg(long, value_name = "COLS")]
+    pub exclude: Vec<String>,
     /// The first line names the columns, although it holds numbers
     #[arg(long, conflicts_with = "no_header")]
     pub header: bool,
@@ -347,6 +351,7 @@ impl Reading {
             header: (self.header || self.no_header).then_some(self.header),
             sheets: self.sheet.clone(),
             missing: self.na.clone(),
+            exclude: self.exclude.clone(),
             transposed: transposed.into(),
         })
     }

@@ -1,6 +1,6 @@
 //! Errors as the command reports them: the cause, the options that help, and an exit status.
 
-use cca_core::Error;
+use cca_core::{Error, short_list};
 use cca_data::DataError;
 use cca_report::output::OutputError;
 use cca_report::visible;
@@ -56,8 +56,20 @@ fn fit_hint(error: &Error) -> Option<String> {
     )
 }
 
-fn data_hint(error: &DataError) -> Option<&'static str> {
-    Some(match error {
+fn data_hint(error: &DataError) -> Option<String> {
+    let hint = match error {
+        DataError::StrayCode { columns, codes, .. } => {
+            let codes: Vec<String> = codes.iter().map(i32::to_string).collect();
+            return Some(format!(
+                "add --na {0} for all columns, --na COLUMNS={0} for some, or --na COLUMNS=none if \
+                 the values are real; this concerns {1}",
+                codes.join(","),
+                short_list(columns)
+            ));
+        }
+        DataError::SummaryRow { place, .. } if place.unit == "sample" => {
+            "--exclude COLUMN leaves a column of the file out before it is transposed"
+        }
         DataError::Encoding { .. } => {
             "add --encoding, such as --encoding windows-1252 or --encoding gbk"
         }
@@ -69,18 +81,23 @@ fn data_hint(error: &DataError) -> Option<&'static str> {
         }
         DataError::TextColumn { .. } => {
             "--categorical COLUMN makes indicators of labels; --id, --groups and --color-by give \
-             it another role"
+             it another role; --exclude COLUMN leaves it out"
         }
         DataError::TooFewSets { .. } => "choose columns with --x COLUMNS --y COLUMNS",
         DataError::MissingValue { .. } => "use --drop-na used, or --impute mean",
         DataError::MostRowsLost { .. } => {
             "add --impute mean to fill the gaps, or --drop-na used to drop the rows"
         }
-        DataError::UnequalFiles { .. } | DataError::Misaligned { .. } => {
+        DataError::UnequalFiles { .. } => {
             "add --id COLUMN, or --id FIRST,SECOND where the files call it differently"
         }
+        DataError::Misaligned { .. } => {
+            "add --id COLUMN, or --id FIRST,SECOND where the files call it differently; or \
+             --exclude COLUMN"
+        }
         _ => return None,
-    })
+    };
+    Some(hint.into())
 }
 
 /// A line for standard error, which may itself be closed.
@@ -103,7 +120,7 @@ impl Failure {
                     1
                 },
             ),
-            Self::Data(error) => (data_hint(error).map(Into::into), 1),
+            Self::Data(error) => (data_hint(error), 1),
             Self::AfterDropping { dropped, .. } => (Some(dropped.clone()), 1),
             Self::Model { .. } | Self::Output(OutputError::Io { .. }) => (None, 1),
             Self::Output(_) => (None, 2),

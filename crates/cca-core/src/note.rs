@@ -27,6 +27,12 @@ note_kinds! {
     Imputed = "imputed",
     /// A column of row names or numbers was not taken as a variable.
     IndexColumn = "index_column",
+    /// Lines, columns or files that describe the data were not taken as data.
+    DescriptionsLeftOut = "descriptions_left_out",
+    /// Columns that had one name were numbered.
+    RepeatedNames = "repeated_names",
+    /// A declared spelling of a missing value matched no cell.
+    UnusedMissingCode = "unused_missing_code",
     /// A variable does not vary, and has weight 0.
     ConstantColumn = "constant_column",
     /// Some variables are linear combinations of others.

@@ -1,17 +1,14 @@
 //! Finding columns by name, range or pattern.
 
 use crate::error::excerpt;
-use crate::source::ColumnId;
+use crate::read::Role;
+use crate::source::{ColumnId, File};
 use crate::{DataError, Result, Source};
+pub(crate) use cca_core::labels::loose;
 use cca_core::short_list;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use wildmatch::WildMatch;
-
-/// A header's `#` is dropped on reading, so it does not matter here either.
-pub(crate) fn loose(name: &str) -> String {
-    name.trim().trim_start_matches('#').trim().to_lowercase()
-}
 
 /// The columns that have names, in order.
 pub(crate) struct Catalog<'a> {
@@ -24,8 +21,7 @@ pub(crate) struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(source: &'a Source, columns: impl Iterator<Item = ColumnId>) -> Self {
-        let columns: Vec<ColumnId> =
-            columns.filter(|&column| !source.info(column).name.is_empty()).collect();
+        let columns: Vec<ColumnId> = columns.filter(|&column| source.is_named(column)).collect();
         let mut exact = vec![HashMap::new(); source.files.len()];
         for &column in &columns {
             exact[column.file].insert(source.name(column), column.index);
@@ -70,6 +66,16 @@ impl<'a> Catalog<'a> {
 
     /// The one column with this name. Where several files have it, `file` decides.
     pub fn one(&self, name: &str, file: Option<usize>) -> Result<ColumnId> {
+        let mut files = self.source.files.iter().zip(&self.exact);
+        let repeats = |(own, names): &(&File, &HashMap<_, _>)| {
+            !names.is_empty() && !own.repeated.is_empty() && own.repeated.contains(&loose(name))
+        };
+        if let Some((own, _)) = files.find(repeats) {
+            return Err(DataError::RepeatedHeader {
+                file: own.name.clone(),
+                column: name.trim().into(),
+            });
+        }
         let mut found = self.named(name);
         if found.iter().any(|column| Some(column.file) == file) {
             found.retain(|column| Some(column.file) == file);
@@ -138,7 +144,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Letter case counts, unless nothing matches then.
-    fn pattern(&self, item: &str, file: Option<usize>) -> Result<Vec<ColumnId>> {
+    fn matching(&self, item: &str) -> Vec<ColumnId> {
         let matching = |pattern: WildMatch| -> Vec<ColumnId> {
             self.columns
                 .iter()
@@ -150,6 +156,11 @@ impl<'a> Catalog<'a> {
         if found.is_empty() {
             found = matching(WildMatch::new_case_insensitive(item.trim()));
         }
+        found
+    }
+
+    fn pattern(&self, item: &str, file: Option<usize>) -> Result<Vec<ColumnId>> {
+        let found = self.matching(item);
         if found.is_empty() {
             return Err(self.unknown(item));
         }
@@ -160,14 +171,9 @@ impl<'a> Catalog<'a> {
         found.into_iter().map(preferred).collect()
     }
 
-    /// The columns of a list, each once. Ranges and patterns pass over those that are `taken`.
-    pub fn list(
-        &self,
-        list: &str,
-        file: Option<usize>,
-        taken: impl Fn(ColumnId) -> bool,
-    ) -> Result<Vec<ColumnId>> {
-        let (pieces, mut found, mut at): (Vec<&str>, _, _) =
+    /// The names, ranges and patterns of a list.
+    pub fn items(&self, list: &str) -> Vec<String> {
+        let (pieces, mut items, mut at): (Vec<&str>, Vec<String>, _) =
             (list.split(',').collect(), Vec::new(), 0);
         while at < pieces.len() {
             // A name may hold commas itself.
@@ -176,10 +182,50 @@ impl<'a> Catalog<'a> {
                 .rev()
                 .find(|&count| !self.exactly(&joined(count)).is_empty())
                 .unwrap_or(1);
-            let item = joined(count);
+            items.extend(Some(joined(count)).filter(|item| !item.trim().is_empty()));
             at += count;
+        }
+        items
+    }
+
+    /// All columns that an item means, in whichever files have them.
+    pub fn everywhere(&self, item: &str) -> Vec<ColumnId> {
+        let named = self.named(item);
+        let is_namesake = |other: &ColumnId| {
+            let name = self.source.name(*other);
+            named.iter().any(|own| own.file == other.file && self.source.name(*own) == name)
+        };
+        if !named.is_empty() {
+            return self.columns.iter().copied().filter(is_namesake).collect();
+        }
+        let ranges = (0..self.exact.len()).filter_map(|file| self.range(item, Some(file)).ok()?);
+        Some(ranges.flatten().collect::<Vec<_>>())
+            .filter(|columns| !columns.is_empty())
+            .unwrap_or_else(|| self.matching(item))
+    }
+
+    /// The same for each item of a list, all of which must mean something.
+    pub fn all_of(&self, list: &str) -> Result<Vec<ColumnId>> {
+        let of_item = |item: &String| {
+            Some(self.everywhere(item))
+                .filter(|found| !found.is_empty())
+                .ok_or_else(|| self.unknown(item))
+        };
+        Ok(self.items(list).iter().map(of_item).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The columns of a list, each once. Ranges and patterns pass over those that are `taken`, and
+    /// those that their file says are no variables.
+    pub fn list(
+        &self,
+        list: &str,
+        file: Option<usize>,
+        taken: impl Fn(ColumnId) -> bool,
+    ) -> Result<Vec<ColumnId>> {
+        let taken = |column| taken(column) || self.source.info(column).role != Role::Variable;
+        let mut found = Vec::new();
+        for item in self.items(list) {
             let many = match item.trim() {
-                "" => continue,
                 _ if !self.named(&item).is_empty() => None,
                 item => self.range(item, file)?.map_or_else(
                     || item.contains(['*', '?']).then(|| self.pattern(item, file)).transpose(),

@@ -2,7 +2,7 @@
 
 use crate::{Result, limits};
 use cca_core::faer::Mat;
-use cca_core::{Model, Moments, NewRows, Schema, Sets, View};
+use cca_core::{Block, Model, Moments, NewRows, Schema, Sets, View};
 use std::sync::Arc;
 
 /// A cell of a label column; `None` where it is empty.
@@ -18,7 +18,7 @@ pub struct Data {
     pub(crate) values: Vec<f64>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<u64>>,
-    pub(crate) classes: Option<Vec<u64>>,
+    pub(crate) classes: Option<Vec<Label>>,
     pub(crate) labels: Vec<(String, Vec<Label>)>,
     pub(crate) kept: Vec<bool>,
 }
@@ -82,7 +82,8 @@ impl Data {
             }
             self.values.truncate(self.rows() * width);
             self.weights.iter_mut().for_each(|weights| retain(weights, &kept));
-            self.groups.iter_mut().chain(&mut self.classes).for_each(|keys| retain(keys, &kept));
+            self.groups.iter_mut().for_each(|keys| retain(keys, &kept));
+            self.classes.iter_mut().for_each(|labels| retain(labels, &kept));
             self.labels.iter_mut().for_each(|(_, labels)| retain(labels, &kept));
         }
         self
@@ -92,11 +93,8 @@ impl Data {
         limits::grow(&mut self.values, more.values, "loading")?;
         self.kept.extend(more.kept);
         self.weights.iter_mut().zip(more.weights).for_each(|(all, more)| all.extend(more));
-        self.groups
-            .iter_mut()
-            .chain(&mut self.classes)
-            .zip(more.groups.into_iter().chain(more.classes))
-            .for_each(|(all, more)| all.extend(more));
+        self.groups.iter_mut().zip(more.groups).for_each(|(all, more)| all.extend(more));
+        self.classes.iter_mut().zip(more.classes).for_each(|(all, more)| all.extend(more));
         self.labels.iter_mut().zip(more.labels).for_each(|(all, more)| all.1.extend(more.1));
         Ok(())
     }
@@ -169,12 +167,21 @@ impl Data {
                 [own.len() + covariates.len(), 1],
             )
         };
+        let (values, others) = (view(0, own.len())?, view(own.len(), covariates.len())?);
+        // Rows that were not read for this model may have their columns in another order.
+        let conformed = |ours: Option<&Block>, given: Option<&Block>, view: View| {
+            let blocks = ours.zip(given).filter(|(_, given)| given.width() == view.shape().1);
+            blocks.map_or(Ok(None), |(ours, given)| ours.conformed(given, view))
+        };
+        let copies = [
+            conformed(model.schema().sets().get(set), self.schema.sets().get(set), values)?,
+            conformed(model.schema().covariates(), self.schema.covariates(), others)?,
+        ];
         let new = NewRows {
             set,
-            values: view(0, own.len())?,
+            values: copies[0].as_ref().map_or(values, Into::into),
             covariates: (!covariates.is_empty())
-                .then(|| view(own.len(), covariates.len()))
-                .transpose()?,
+                .then(|| copies[1].as_ref().map_or(others, Into::into)),
         };
         let complete = apply(new)?;
         if rows.len() == self.rows() {

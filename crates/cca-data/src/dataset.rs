@@ -1,11 +1,11 @@
 //! Chosen columns, to be read in batches or whole.
 
-use crate::identifiers::level;
 use crate::pairing::Pairing;
 use crate::plan::{Plan, Term};
 use crate::prepare::{Preparer, Tally};
 use crate::source::ColumnId;
 use crate::{Data, DataError, Result, Source, limits};
+use cca_core::labels::{canonical, sorted_levels};
 use cca_core::threads::chunks;
 use cca_core::{Block, Category, Intake, Schema, short_list};
 use std::collections::BTreeSet;
@@ -64,9 +64,11 @@ fn learn_levels(source: &Source, plan: &mut Plan) -> Result<()> {
         for ((levels, (_, labels)), column) in
             found.iter_mut().zip(&data.without_dropped().labels).zip(&columns)
         {
-            for label in labels.iter().flatten().filter(|label| !source.is_missing(label)) {
-                if !levels.contains(level(label)) {
-                    levels.insert(level(label).into());
+            let present =
+                labels.iter().flatten().filter(|label| !source.is_missing(*column, label));
+            for label in present.map(|label| canonical(label)) {
+                if !levels.contains(&*label) {
+                    levels.insert(label.into());
                 }
             }
             limits::LEVELS.check(
@@ -80,9 +82,7 @@ fn learn_levels(source: &Source, plan: &mut Plan) -> Result<()> {
         if let Term::Levels(column, levels) = term { Some((*column, levels)) } else { None }
     });
     for ((column, levels), found) in terms.zip(found) {
-        let mut found: Vec<String> = found.into_iter().collect();
-        let value = |level: &String| level.parse().unwrap_or(f64::INFINITY);
-        found.sort_by(|a, b| f64::total_cmp(&value(a), &value(b)));
+        let mut found = sorted_levels(found);
         if let Some(reference) = levels.pop() {
             let unknown = || {
                 DataError::Selection(format!(
@@ -131,6 +131,12 @@ impl Dataset {
     /// The plan's last block is the covariates, which may be empty.
     pub(crate) fn learn(source: Source, mut plan: Plan, names: Vec<String>) -> Result<Self> {
         learn_levels(&source, &mut plan)?;
+        for (name, terms) in names.iter().zip(&plan.blocks) {
+            if !terms.is_empty() && terms.iter().all(|term| term.width() == 0) {
+                let variables = short_list(terms.iter().map(|term| source.name(term.column())));
+                return Err(cca_core::Error::ConstantSet { set: name.clone(), variables }.into());
+            }
+        }
         let sets = names
             .iter()
             .zip(&plan.blocks)
@@ -156,8 +162,10 @@ impl Dataset {
     pub fn leading_labels<'a>(&self, data: &'a Data) -> Vec<Option<&'a str>> {
         let column = self.plan.labels.first().or(self.plan.class.as_ref());
         let labels = column.and_then(|&column| data.label(self.source.name(column)));
-        let label =
-            |row: usize| labels?[row].as_deref().filter(|label| !self.source.is_missing(label));
+        let label = |row: usize| {
+            let column = *column?;
+            labels?[row].as_deref().filter(|label| !self.source.is_missing(column, label))
+        };
         (0..data.rows()).map(label).collect()
     }
 
@@ -172,11 +180,11 @@ impl Dataset {
     /// [`cca_core::Error::TooLarge`].
     pub fn ensure_room(&self, purpose: &str, copies: usize) -> Result<()> {
         let cells = self.estimated_rows().saturating_mul(copies * self.schema.width());
-        limits::ensure_room(
-            &format!("holding the rows for {purpose}"),
+        Ok(cca_core::ensure_memory(
+            format_args!("holding the rows for {purpose}"),
             cells,
             "use a sample of the rows, or settings that need only moments",
-        )
+        )?)
     }
 
     /// Reads in a second thread, so that the files' and the caller's sequential work overlap.

@@ -62,7 +62,10 @@ pub enum DataError {
     )]
     StrayQuote { place: Place },
 
-    #[error("{file}: two columns are called {column:?}; give each its own name")]
+    #[error(
+        "{file}: two columns are called {column:?}; give each its own name, or ask for one by its \
+         number, as \"{column}.1\""
+    )]
     RepeatedHeader { file: String, column: String },
 
     #[error(
@@ -76,6 +79,25 @@ pub enum DataError {
          state the decimal mark"
     )]
     AmbiguousNumber { place: Place, column: String, value: String },
+
+    #[error(
+        "{place}, column {column:?}: {value} stands among ratings from {} to {}, and looks like a \
+         code for a missing value; declare it one, or say that the column's values are real",
+        scale[0],
+        scale[1]
+    )]
+    StrayCode {
+        place: Place,
+        column: String,
+        value: i32,
+        scale: [i32; 2],
+        /// All columns of the file that seem to have codes, and all those codes.
+        columns: Vec<String>,
+        codes: Vec<i32>,
+    },
+
+    #[error("{place}: this holds the {what} of the other {}s, and is no observation; remove it", place.unit)]
+    SummaryRow { place: Place, what: &'static str },
 
     #[error("there is no column {name:?}{hint}")]
     UnknownColumn { name: String, hint: String },
@@ -126,7 +148,7 @@ pub enum DataError {
 
     #[error(
         "column {column:?} differs between {first} and {second}, so their rows are not in the \
-         same order; join them by an id column"
+         same order; join them by an id column, or exclude it to pair them by position anyway"
     )]
     Misaligned { column: String, first: String, second: String },
 

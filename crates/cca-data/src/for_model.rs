@@ -2,23 +2,12 @@
 
 use crate::columns::Catalog;
 use crate::plan::{Plan, Term};
+use crate::read::Role;
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Source};
+use cca_core::labels::are_positions;
 use cca_core::{Block, Model, Note, NoteKind, short_list};
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-
-/// The columns that a block is made from: its plain variables, and the labels of its indicators.
-fn source_columns(block: &Block) -> Vec<Cow<'_, str>> {
-    let is_indicator = |j: &usize| {
-        block
-            .categories()
-            .iter()
-            .any(|own| (own.first..own.first + own.levels.len() - 1).contains(j))
-    };
-    let plain = (0..block.width()).filter(|j| !is_indicator(j)).map(|j| block.variable(j));
-    plain.chain(block.categories().iter().map(|own| own.column.as_str().into())).collect()
-}
 
 impl Source {
     /// Finds by name the variables of the set called `only`, or else of each set that is present,
@@ -81,9 +70,9 @@ impl Source {
         let mut plan = self.positional_plan()?;
         for (block, fault) in faults {
             let is_present =
-                |name: &&Cow<str>| catalog.named(name).iter().any(|column| !used.contains(column));
-            let needed = source_columns(block);
-            let present = needed.iter().filter(is_present).count();
+                |name: &str| catalog.named(name).iter().any(|column| !used.contains(column));
+            let needed = block.terms();
+            let present = needed.iter().filter(|(name, _)| is_present(name)).count();
             if used.is_empty() || present == needed.len() {
                 return Err(fault);
             }
@@ -98,14 +87,15 @@ impl Source {
     }
 
     fn terms(&self, catalog: &Catalog, block: &Block, file: Option<usize>) -> Result<Vec<Term>> {
-        let (mut terms, mut categories, mut at) =
-            (Vec::new(), block.categories().iter().peekable(), 0);
+        let wanted = block.terms();
         // Variables that were only numbered are found by position in a file of the same width.
+        let is_variable = |column: &ColumnId| self.info(*column).role == Role::Variable;
         let whole_file: Vec<ColumnId> =
-            file.into_iter().flat_map(|file| self.columns_of(file)).collect();
-        let by_position = !block.is_named()
-            && whole_file.len() == block.width()
-            && catalog.named(&block.variable(0)).is_empty();
+            file.into_iter().flat_map(|file| self.columns_of(file)).filter(is_variable).collect();
+        let names: Vec<&str> = wanted.iter().map(|(name, _)| &**name).collect();
+        let by_position = (!block.is_named() || are_positions(&names))
+            && whole_file.len() == wanted.len()
+            && names.iter().all(|name| catalog.named(name).is_empty());
         let number = |column| match self.numeric(column) {
             Err(DataError::TextColumn { file, column, holds }) => {
                 Err(DataError::Selection(format!(
@@ -115,17 +105,15 @@ impl Source {
             }
             column => column.map(Term::Number),
         };
-        while at < block.width() {
-            let term = match categories.next_if(|category| category.first == at) {
-                Some(category) => {
-                    Term::Levels(catalog.one(&category.column, file)?, category.levels.clone())
+        let term = |(at, (_, term)): (usize, &(_, cca_core::Term))| {
+            let column = if by_position { whole_file[at] } else { catalog.one(names[at], file)? };
+            match term {
+                cca_core::Term::Levels(category) => {
+                    Ok(Term::Levels(column, category.levels.clone()))
                 }
-                None if by_position => number(whole_file[at])?,
-                None => number(catalog.one(&block.variable(at), file)?)?,
-            };
-            at += term.width();
-            terms.push(term);
-        }
-        Ok(terms)
+                cca_core::Term::Number(_) => number(column),
+            }
+        };
+        wanted.iter().enumerate().map(term).collect()
     }
 }

@@ -2,10 +2,11 @@
 
 use crate::columns::loose;
 use crate::plan::{Plan, Term};
-use crate::read::{Kind, Request};
+use crate::read::{ColumnInfo, Kind, Request, Role, number_label};
 use crate::source::ColumnId;
 use crate::{DataError, Label, Result, Source};
 use cca_core::label_key;
+use cca_core::labels::{canonical, counts_from, first_disagreement};
 use std::collections::{BTreeMap, HashSet};
 
 /// Rows enough to tell an id from a measurement.
@@ -13,13 +14,12 @@ const TELLING_ROWS: usize = 1000;
 
 const BLANK: u64 = 0;
 
-/// A label without the `.0` that pandas adds to whole numbers in a column with gaps.
-pub(crate) fn level(label: &str) -> &str {
-    label.strip_suffix(".0").filter(|whole| whole.parse::<i128>().is_ok()).unwrap_or(label)
+fn is_whole(label: &str) -> bool {
+    canonical(label).parse::<i128>().is_ok()
 }
 
-pub(crate) fn identity(label: &str) -> u64 {
-    label_key(level(label))
+fn counts(keys: &[u64]) -> bool {
+    counts_from(0, keys) || counts_from(1, keys)
 }
 
 fn has_id_name(name: &str) -> bool {
@@ -56,14 +56,29 @@ fn is_written_index(name: &str) -> bool {
 }
 
 impl Source {
-    /// For each column, its first `rows` or more values, if they are text or whole numbers that
-    /// could be ids.
+    /// Whether its file, or another that has a column of its name, says that it labels the rows.
+    fn is_declared(&self, column: ColumnId, declared: &HashSet<String>) -> bool {
+        self.info(column).role.labels_rows()
+            || !declared.is_empty() && declared.contains(&loose(self.name(column)))
+    }
+
+    /// The names of the columns that their files say label the rows.
+    fn declared_names(&self) -> HashSet<String> {
+        let labels = self.all_columns().filter(|&column| self.info(column).role == Role::RowLabels);
+        labels
+            .filter(|&column| self.is_named(column))
+            .map(|column| loose(self.name(column)))
+            .collect()
+    }
+
+    /// For each column, the keys of its first `rows` or more values, if it is declared to label the
+    /// rows or they are text or whole numbers that could be ids.
     fn identities(
         &self,
         columns: &[ColumnId],
         rows: usize,
     ) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
-        let mut found = BTreeMap::new();
+        let (mut found, declared) = (BTreeMap::new(), self.declared_names());
         for file in 0..self.files.len() {
             let own: Vec<ColumnId> =
                 columns.iter().copied().filter(|column| column.file == file).collect();
@@ -78,12 +93,15 @@ impl Source {
             for batch in self.files[file].reader.batches(request)? {
                 let batch = batch?;
                 for ((values, labels), column) in values.iter_mut().zip(&batch.labels).zip(&own) {
-                    let numeric = matches!(self.info(*column).kind, Kind::Number { .. });
-                    let whole = |label: &&str| !numeric || level(label).parse::<i128>().is_ok();
-                    let key = |label: &Label| {
-                        label
-                            .as_deref()
-                            .map_or(Some(BLANK), |label| Some(label).filter(whole).map(identity))
+                    let (numeric, is_declared) =
+                        (self.info(*column).is_numeric(), self.is_declared(*column, &declared));
+                    let key = |label: &Label| match label.as_deref() {
+                        None => Some(BLANK),
+                        Some(label) if !numeric || is_whole(label) => Some(label_key(label)),
+                        Some(label) => is_declared.then(|| {
+                            let value = label.replace(',', ".").parse::<f64>().ok();
+                            value.map_or(label_key(label), |value| label_key(number_label(value)))
+                        }),
                     };
                     let more: Option<Vec<u64>> = labels.iter().map(key).collect();
                     *values = values.take().zip(more).map(|(mut values, more)| {
@@ -98,7 +116,9 @@ impl Source {
             }
             let ids =
                 own.into_iter().zip(values).filter_map(|(column, values)| Some((column, values?)));
-            found.extend(ids.filter(|(column, values)| self.could_identify(*column, values)));
+            found.extend(ids.filter(|(column, values)| {
+                self.is_declared(*column, &declared) || self.could_identify(*column, values)
+            }));
         }
         Ok(found)
     }
@@ -115,12 +135,15 @@ impl Source {
     /// Those that are text, or have only whole numbers in the first batch. Numbers are far cheaper
     /// to read than labels.
     fn without_fractions(&self, columns: &[ColumnId]) -> Result<Vec<ColumnId>> {
+        let declared = self.declared_names();
+        let flat =
+            columns.iter().filter(|&&column| !matches!(self.info(column).kind, Kind::Nested(_)));
         let (mut kept, numeric): (Vec<ColumnId>, Vec<_>) =
-            columns.iter().partition(|&&column| self.is_text(column));
+            flat.partition(|&&column| self.is_text(column) || self.is_declared(column, &declared));
         for own in numeric.chunk_by(|a, b| a.file == b.file) {
             let numbers = own.iter().map(|column| column.index).collect();
             let request = Request { numbers, ..Request::default() };
-            let head = self.files[own[0].file].reader.batches(request)?.next().transpose()?;
+            let head = self.batches(own[0].file, request)?.next().transpose()?;
             let cells = head.unwrap_or_default().numbers;
             let is_whole = |slot: &usize| {
                 !cells.iter().skip(*slot).step_by(own.len()).any(|cell| cell.fract().abs() > 0.0)
@@ -144,7 +167,7 @@ impl Source {
     }
 
     fn is_text(&self, column: ColumnId) -> bool {
-        !matches!(self.info(column).kind, Kind::Number { .. })
+        !self.info(column).is_numeric()
     }
 
     /// Those of `columns` that name or number the rows. Among `unused` ones, where a mistake costs
@@ -157,16 +180,10 @@ impl Source {
         let suspect = |&column: &ColumnId| {
             self.is_text(column) || self.is_first(column) || has_id_name(&self.info(column).name)
         };
-        let mut suspects: Vec<ColumnId> = columns.filter(suspect).collect();
+        let (declared, mut suspects): (Vec<_>, Vec<_>) =
+            columns.partition(|&column| self.info(column).role != Role::Variable);
+        suspects.retain(suspect);
         let id_like = self.id_like(&suspects)?;
-        let counts = |values: &[u64]| {
-            (0..=1).any(|first| {
-                values
-                    .iter()
-                    .zip(first..)
-                    .all(|(value, count): (_, u64)| *value == identity(&count.to_string()))
-            })
-        };
         suspects.retain(|&column| {
             let name = &self.info(column).name;
             is_written_index(name)
@@ -174,20 +191,23 @@ impl Source {
                     unused || self.is_text(column) || has_id_name(name) || counts(values)
                 })
         });
+        suspects.extend(declared);
+        suspects.sort_unstable();
         Ok(suspects)
     }
 
-    /// Pairs of id-like columns, from different files, that agree so far as they were read.
-    ///
-    /// It is an error if such a pair has the same ids in another order.
-    pub(crate) fn shared_ids(&self) -> Result<Vec<[ColumnId; 2]>> {
+    /// Pairs of columns from different files that have one name, or that both may be ids.
+    fn comparable(&self) -> Vec<[ColumnId; 2]> {
         let mut by_name: BTreeMap<String, Vec<ColumnId>> = BTreeMap::new();
         for column in self.all_columns() {
-            let name = &self.info(column).name;
-            by_name.entry(loose(name)).or_default().push(column);
+            let ColumnInfo { name, role, .. } = self.info(column);
+            if self.is_named(column) {
+                by_name.entry(loose(name)).or_default().push(column);
+            }
             // Files often call their ids differently.
-            if !name.is_empty()
-                && (has_id_name(name) || self.is_first(column) && self.is_text(column))
+            if role.labels_rows()
+                || has_id_name(name)
+                || self.is_first(column) && self.is_text(column)
             {
                 by_name.entry(String::new()).or_default().push(column);
             }
@@ -198,6 +218,64 @@ impl Source {
         let mut pairs: Vec<[ColumnId; 2]> = pairs.filter(|[a, b]| a.file < b.file).collect();
         pairs.sort_unstable();
         pairs.dedup();
+        // An index that nobody set says nothing of an id column.
+        pairs.retain(|pair| {
+            let roles = pair.map(|column| self.info(column).role);
+            !roles.contains(&Role::RowCount) || roles.contains(&Role::RowLabels)
+        });
+        pairs
+    }
+
+    /// Pairs of a folder's key and another file's column of that name.
+    pub(crate) fn shared_keys(&self) -> Vec<[ColumnId; 2]> {
+        let is_key = |column: &ColumnId| self.info(*column).role == Role::Description;
+        let namesakes = |key: ColumnId| {
+            let same = move |other: &ColumnId| {
+                other.file != key.file && self.name(*other) == self.name(key)
+            };
+            self.all_columns().filter(same).map(move |other| [key, other])
+        };
+        self.all_columns().filter(is_key).flat_map(namesakes).collect()
+    }
+
+    /// Whether two columns are known to label the rows in the same way.
+    fn are_same_labels(&self, pair: [ColumnId; 2]) -> bool {
+        let labels_rows = |column: ColumnId| self.info(column).role.labels_rows();
+        let is_sole = |column: ColumnId| {
+            labels_rows(column)
+                && self.columns_of(column.file).filter(|&own| labels_rows(own)).count() == 1
+        };
+        let [a, b] = pair.map(|column| loose(self.name(column)));
+        let is_id =
+            |column: ColumnId| labels_rows(column) || self.is_text(column) || has_id_name(&a);
+        pair.into_iter().all(is_sole) || a == b && pair.into_iter().any(is_id)
+    }
+
+    /// Whether the values of two id-like columns, which are not equal, forbid pairing by position.
+    fn disagree(&self, pair: [ColumnId; 2], keys: [&[u64]; 2]) -> bool {
+        let known: HashSet<&u64> = keys[0].iter().filter(|value| **value != BLANK).collect();
+        let shared = keys[1].iter().filter(|value| known.contains(value)).count();
+        let [a, b] = pair.map(|column| self.info(column));
+        if !self.are_same_labels(pair) {
+            // Whole-number measurements share some values by chance; so do ids with a plain count.
+            let alike = loose(&a.name) == loose(&b.name)
+                || a.role == b.role && a.is_numeric() == b.is_numeric()
+                || !keys.into_iter().any(counts);
+            return alike && 10 * shared >= 9 * keys[0].len().min(keys[1].len());
+        }
+        // Other text that two files happen to name alike, such as remarks, may well differ.
+        let names_rows = [a, b].iter().any(|own| own.role.labels_rows() || has_id_name(&own.name));
+        // R numbers the rows from 1, where pandas' own count begins at 0.
+        let by_r = |at: usize| !self.is_named(pair[at]) && counts_from(1, keys[at]);
+        let two_counts = a.role == Role::RowCount && by_r(1) || b.role == Role::RowCount && by_r(0);
+        (names_rows || shared > 0) && !two_counts && first_disagreement(keys[0], keys[1]).is_some()
+    }
+
+    /// Pairs of id-like columns, from different files, that agree so far as they were read.
+    ///
+    /// It is an error if such a pair disagrees.
+    pub(crate) fn shared_ids(&self) -> Result<Vec<[ColumnId; 2]>> {
+        let mut pairs = self.comparable();
         let members = |pairs: &[[ColumnId; 2]]| {
             pairs
                 .iter()
@@ -215,16 +293,7 @@ impl Source {
         let whole = self.identities(&members(&differing), usize::MAX)?;
         for [a, b] in differing {
             let (Some(first), Some(second)) = (whole.get(&a), whole.get(&b)) else { continue };
-            let known: HashSet<&u64> = first.iter().filter(|value| **value != BLANK).collect();
-            let shared = second.iter().filter(|value| known.contains(value)).count();
-            // Whole-number measurements share some values by chance; so do ids with a plain row
-            // count.
-            let same_name = loose(&self.info(a).name) == loose(&self.info(b).name);
-            let surely_ids = same_name && (self.is_text(a) || has_id_name(&self.info(a).name));
-            if surely_ids && shared > 0
-                || 10 * shared >= 9 * first.len().min(second.len())
-                    && (same_name || self.is_text(a) == self.is_text(b))
-            {
+            if self.disagree([a, b], [first, second]) {
                 return Err(self.misaligned([a, b]));
             }
         }
@@ -237,9 +306,12 @@ impl Source {
         let numbers: HashSet<ColumnId> = terms.map(Term::column).collect();
         let (text, others): (Vec<_>, Vec<_>) = self
             .all_columns()
-            .filter(|column| !numbers.contains(column))
+            .filter(|column| !numbers.contains(column) && self.info(*column).role != Role::RowCount)
             .filter(|&column| !matches!(self.info(column).kind, Kind::Nested(_)))
-            .partition(|&column| matches!(self.info(column).kind, Kind::Text(_)));
+            .partition(|&column| {
+                let info = self.info(column);
+                info.role != Role::RowLabels && (info.is_category || !info.is_numeric())
+            });
         let mut index = self.index_columns(others.into_iter(), true)?;
         index.retain(|column| !self.ids.contains(column));
         let described = plan.labels.iter().chain(&plan.groups).chain(&plan.class);
@@ -254,8 +326,7 @@ impl Source {
         let reader = &self.files[row_names.file].reader;
         let request = Request { labels: vec![row_names.index], ..Request::default() };
         let head = reader.batches(request)?.next().transpose()?.unwrap_or_default().labels.concat();
-        let is_number = |label: &str| level(label).parse::<i128>().is_ok();
-        Ok(reader.is_transposed() || !head.iter().flatten().all(|label| is_number(label)))
+        Ok(reader.is_transposed() || !head.iter().flatten().all(|label| is_whole(label)))
     }
 
     pub(crate) fn misaligned(&self, [a, b]: [ColumnId; 2]) -> DataError {

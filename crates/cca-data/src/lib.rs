@@ -8,11 +8,14 @@ mod for_model;
 mod identifiers;
 mod limits;
 mod matrix;
+mod missing;
 mod options;
 mod pairing;
 mod plan;
 mod prepare;
 mod read;
+mod reshape;
+mod screen;
 mod source;
 
 pub use cca_core;

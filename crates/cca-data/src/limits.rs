@@ -1,7 +1,7 @@
 //! The limits on input, set above real use.
 
 use crate::{DataError, Result};
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use cca_core::ensure_memory;
 
 /// A bound, and what it counts.
 pub(crate) struct Limit(pub u64, &'static str);
@@ -13,7 +13,9 @@ pub(crate) const UNPACKED_BYTES: Limit =
     Limit(2 << 30, "bytes in an unpacked workbook; save it as CSV");
 pub(crate) const SHARED_TEXT_BYTES: Limit =
     Limit(256 << 20, "bytes of text in a workbook; save it as CSV");
-pub(crate) const LEVELS: Limit = Limit(2000, "levels in a categorical column");
+pub(crate) const ARCHIVED_BYTES: Limit = Limit(32 << 30, "bytes once unpacked; unpack it first");
+pub(crate) const LEVELS: Limit =
+    Limit(cca_core::labels::MOST_LEVELS as u64, "levels in a categorical column");
 
 impl Limit {
     pub fn check(&self, file: &str, found: usize) -> Result<()> {
@@ -27,34 +29,34 @@ impl Limit {
     }
 }
 
-/// Refuses to hold `cells` numbers that the machine, its container or the allocator has no room
-/// for.
-pub(crate) fn ensure_room(what: &str, cells: usize, remedy: &'static str) -> Result<()> {
-    let bytes = cells.saturating_mul(8);
-    if bytes > 64 << 20
-        && let Ok(system) = System::new_with_specifics(
-            RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()),
-        )
-    {
-        let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-        if bytes as u64 > container.min(system.available_memory() + system.free_swap()) {
-            return Err(cca_core::Error::TooLarge { what: what.into(), bytes, remedy }.into());
-        }
-    }
-    Ok(cca_core::ensure_memory(what, cells, remedy)?)
+/// Refuses more columns than the limit, or than the memory has room to describe.
+pub(crate) fn check_columns(file: &str, count: usize) -> Result<()> {
+    /// A column's name, kind and entries in the indexes, as a number of cells.
+    const CELLS: usize = 32;
+    COLUMNS.check(file, count)?;
+    let what = format_args!("reading the {count} columns of {file}");
+    Ok(ensure_memory(what, count * CELLS, "save fewer columns, or allow more memory")?)
 }
 
-/// Appends to a list that grows with the file, refusing where there is no room.
+/// Refuses to double a buffer of `bytes` that grows with the file, where there is no room.
+fn ensure_growth(bytes: usize, what: &str) -> Result<()> {
+    Ok(ensure_memory(what, bytes / size_of::<f64>(), "use fewer rows or columns")?)
+}
+
 pub(crate) fn grow<T>(list: &mut Vec<T>, more: Vec<T>, what: &str) -> Result<()> {
     if list.capacity() - list.len() < more.len() {
-        let bytes = 2 * (list.len() + more.len()) * size_of::<T>();
-        let too_large = cca_core::Error::TooLarge {
-            what: what.into(),
-            bytes,
-            remedy: "use fewer rows or columns",
-        };
-        list.try_reserve(more.len()).map_err(|_| too_large)?;
+        ensure_growth((list.len() + more.len()) * size_of::<T>(), what)?;
     }
     list.extend(more);
+    Ok(())
+}
+
+/// Makes room in `text` for a cell of about `bytes`.
+pub(crate) fn reserve(text: &mut String, bytes: usize, what: &str) -> Result<()> {
+    const LONGEST_NUMBER: usize = 64;
+    if text.capacity() - text.len() < bytes + LONGEST_NUMBER {
+        ensure_growth(text.len() + bytes, what)?;
+        text.reserve(bytes + LONGEST_NUMBER);
+    }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! A covariance or correlation matrix as papers print it: whole, or one triangle.
 
+use crate::missing::Token;
 use crate::plan::Term;
 use crate::read::text::{Cell, Cells, Records, Text, trimmed};
-use crate::read::{Kind, Opened, Reader, Request, with_codes};
+use crate::read::{Opened, Request, Role};
 use crate::source::{File, file_name};
 use crate::{DataError, DecimalMark, ReadOptions, Result, Selection, Source};
 use cca_core::faer::Mat;
@@ -26,7 +27,7 @@ fn from_text(text: &Text) -> Result<Printed> {
         }
         lines
     };
-    let any_mark = Cells::new(None, &text.options);
+    let any_mark = Cells(None);
     let is_number = |field: &String| {
         matches!(any_mark.read(field.as_bytes()), Cell::Number(_) | Cell::Ambiguous)
     };
@@ -41,9 +42,13 @@ fn from_text(text: &Text) -> Result<Printed> {
         .flat_map(|line| &line.1)
         .any(|field| Cells::evidence(field.as_bytes()) == Some(DecimalMark::Comma))
         && !text.is_sheet;
-    let cells =
-        Cells::new(text.options.decimal.or(commas.then_some(DecimalMark::Comma)), &text.options)
-            .with_codes();
+    let cells = Cells(text.options.decimal.or(commas.then_some(DecimalMark::Comma)));
+    let tokens = Token::general(&text.options.missing, cells.0);
+    let read = |field: &str| {
+        let cell = cells.read(field.as_bytes());
+        let value = if let Cell::Number(value) = cell { Some(value) } else { None };
+        if tokens.iter().any(|token| token.is_cell(field, value)) { Cell::Missing } else { cell }
+    };
     // The header is the line with as many names as there are lines below it.
     let names = |fields: &[String]| {
         fields.iter().filter(|field| !field.is_empty()).cloned().collect::<Vec<_>>()
@@ -64,10 +69,10 @@ fn from_text(text: &Text) -> Result<Printed> {
         || lines[top].1[0].is_empty()
         || lines[top + 1..]
             .iter()
-            .all(|line| cells.read(line.1[0].as_bytes()) == Cell::Text && !is_dash(&line.1[0]));
+            .all(|line| read(&line.1[0]) == Cell::Text && !is_dash(&line.1[0]));
     let header = header[header.len() - size..].to_vec();
     let row = |(line, fields): &(u64, Vec<String>)| {
-        let value = |(index, field): (usize, &String)| match cells.read(field.as_bytes()) {
+        let value = |(index, field): (usize, &String)| match read(field) {
             Cell::Number(value) => Ok(value),
             cell if cell == Cell::Missing || is_dash(field) => Ok(f64::NAN),
             _ => Err(DataError::NotANumber {
@@ -85,13 +90,18 @@ fn from_text(text: &Text) -> Result<Printed> {
     Ok((header, rows))
 }
 
-fn from_typed(reader: &dyn Reader) -> Result<Printed> {
-    let (numbers, mut labels): (Vec<usize>, Vec<usize>) = (0..reader.columns().len())
-        .partition(|&index| matches!(reader.columns()[index].kind, Kind::Number { .. }));
+fn from_typed(source: &Source) -> Result<Printed> {
+    let reader = &source.files[0].reader;
+    let columns = source.all_columns().filter(|&column| source.info(column).role != Role::RowCount);
+    let is_variable = |&index: &usize| {
+        reader.columns()[index].is_numeric() && reader.columns()[index].role == Role::Variable
+    };
+    let (numbers, mut labels): (Vec<usize>, Vec<usize>) =
+        columns.map(|column| column.index).partition(is_variable);
     labels.truncate(1);
     let (header, mut rows): (Vec<String>, _) =
         (numbers.iter().map(|&index| reader.columns()[index].name.clone()).collect(), Vec::new());
-    for batch in reader.batches(Request { numbers, labels, watched: Vec::new() })? {
+    for batch in source.batches(0, Request { numbers, labels, watched: Vec::new() })? {
         let batch = batch?;
         let label = |row: usize| {
             batch.labels.first().and_then(|labels| labels[row].as_deref().map(Into::into))
@@ -188,7 +198,15 @@ pub fn read_matrix(
     let name = file_name(path);
     let printed = match Opened::new(path, &name, options)? {
         Opened::Text(text) => from_text(&text)?,
-        Opened::Typed(reader) => from_typed(&*with_codes(reader, &options.missing))?,
+        Opened::Typed(reader) => {
+            let options =
+                ReadOptions { missing: options.missing.clone(), ..ReadOptions::default() };
+            from_typed(&Source::new(
+                vec![File::new(name.clone(), name.clone(), reader)],
+                &[],
+                &options,
+            )?)?
+        }
     };
     let (header, matrix) = square(printed, &name)?;
     let columns =
@@ -196,7 +214,8 @@ pub fn read_matrix(
     let frame = DataFrame::new(0, columns).map_err(|_| {
         DataError::unusable(&name, "names a variable twice; give each its own name")
     })?;
-    let source = Source::new(vec![File::of_frame(name, frame)], &ReadOptions::default())?;
+    let options = ReadOptions { exclude: options.exclude.clone(), ..ReadOptions::default() };
+    let source = Source::new(vec![File::of_frame(name, frame)], &[], &options)?;
     let (plan, names) = source.plan(&Selection {
         sets: selection.sets.clone(),
         covariates: selection.covariates.clone(),

@@ -28,8 +28,11 @@ pub struct ReadOptions {
     /// A workbook's sheet, by name or by number from 1: one, or one for each file. By default it
     /// is the first visible one with cells.
     pub sheets: Vec<String>,
-    /// More spellings of a missing value.
+    /// More spellings of a missing value, each as `TOKEN,TOKEN…` or, for some columns only,
+    /// `COLUMNS=TOKEN,TOKEN…`. `COLUMNS=none` says that values such as 99 are real there.
     pub missing: Vec<String>,
+    /// Lists of columns to leave out of every file that has them, before it is transposed.
+    pub exclude: Vec<String>,
     /// The files that have variables in rows, named by their first column.
     pub transposed: Vec<PathBuf>,
 }

@@ -1,10 +1,10 @@
 //! From a selection to the columns that each role reads.
 
 use crate::columns::Catalog;
-use crate::identifiers::level;
-use crate::read::Kind;
+use crate::read::{Kind, Role};
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Selection, Source};
+use cca_core::labels::canonical;
 use cca_core::{Note, NoteKind, short_list};
 use std::collections::{HashMap, HashSet};
 
@@ -42,6 +42,8 @@ pub(crate) struct Plan {
     /// Some of those identify the rows.
     pub shares_ids: bool,
     pub drop_na: DropNa,
+    /// The rows are for a fit, and not only to be scored.
+    pub is_fitted: bool,
     pub notes: Vec<Note>,
 }
 
@@ -70,7 +72,7 @@ impl Roles<'_> {
 
     /// A column that describes the rows. Where several files have it, they must agree.
     fn describing(&mut self, name: &str) -> Result<ColumnId> {
-        let first = self.catalog.first(name)?;
+        let first = self.source.flat(self.catalog.first(name)?)?;
         self.agreeing.extend(
             self.catalog
                 .named(name)
@@ -96,7 +98,7 @@ impl Source {
     /// How files without an id column are paired, and the id-like columns that show they line up.
     pub(crate) fn positional_plan(&self) -> Result<Plan> {
         if self.files.len() == 1 || !self.ids.is_empty() {
-            return Ok(Plan::default());
+            return Ok(Plan { notes: self.notes.clone(), ..Plan::default() });
         }
         let agreeing = self.shared_ids()?;
         let check = agreeing
@@ -104,16 +106,17 @@ impl Source {
             .map_or("no shared id column confirms their order".into(), |[column, _]| {
                 format!("column {:?} agrees in them", self.name(*column))
             });
-        let notes = vec![Note::new(
-            NoteKind::PairedByPosition,
-            format!("The files' rows were paired by position; {check}."),
-        )];
-        Ok(Plan { shares_ids: !agreeing.is_empty(), agreeing, notes, ..Plan::default() })
+        let message = format!("The files' rows were paired by position; {check}.");
+        let notes = [&self.notes[..], &[Note::new(NoteKind::PairedByPosition, message)]].concat();
+        let shares_ids = !agreeing.is_empty();
+        let agreeing = [agreeing, self.shared_keys()].concat();
+        Ok(Plan { shares_ids, agreeing, notes, ..Plan::default() })
     }
 
     /// The plan, whose terms have at most their reference level yet, and its sets' names.
     pub(crate) fn plan(&self, selection: &Selection) -> Result<(Plan, Vec<String>)> {
-        let mut plan = Plan { drop_na: selection.drop_na, ..self.positional_plan()? };
+        let mut plan =
+            Plan { drop_na: selection.drop_na, is_fitted: true, ..self.positional_plan()? };
         let catalog = Catalog::new(
             self,
             self.all_columns()
@@ -128,8 +131,11 @@ impl Source {
             describing(&selection.groups)?,
             describing(&selection.class)?,
         );
-        let labels: Vec<ColumnId> =
-            selection.labels.iter().map(|name| roles.catalog.first(name)).collect::<Result<_>>()?;
+        let labels: Vec<ColumnId> = selection
+            .labels
+            .iter()
+            .map(|name| self.flat(roles.catalog.first(name)?))
+            .collect::<Result<_>>()?;
         let references = self.references(&roles.catalog, &selection.categorical)?;
         let mut described: HashSet<ColumnId> = self
             .ids
@@ -180,9 +186,13 @@ impl Source {
             )));
         }
         let term = |column: ColumnId, text_is_category: bool| match references.get(&column) {
-            Some(reference) => Ok(Term::Levels(column, reference.iter().cloned().collect())),
-            None if text_is_category && matches!(self.info(column).kind, Kind::Text(_)) => {
-                Ok(Term::Levels(column, Vec::new()))
+            Some(reference) => {
+                Ok(Term::Levels(self.flat(column)?, reference.iter().cloned().collect()))
+            }
+            None if self.info(column).is_category
+                || text_is_category && matches!(self.info(column).kind, Kind::Text(_)) =>
+            {
+                Ok(Term::Levels(self.flat(column)?, Vec::new()))
             }
             None => self.numeric(column).map(Term::Number),
         };
@@ -219,6 +229,18 @@ impl Source {
         }
     }
 
+    /// Refuses a column whose cells make no labels.
+    fn flat(&self, column: ColumnId) -> Result<ColumnId> {
+        match &self.info(column).kind {
+            Kind::Nested(holds) => Err(DataError::Selection(format!(
+                "column {:?} of {} holds {holds}, which are neither numbers nor labels; leave it out",
+                self.name(column),
+                self.files[column.file].name
+            ))),
+            _ => Ok(column),
+        }
+    }
+
     /// The categorical columns, each with its reference level if one was given.
     fn references(
         &self,
@@ -228,9 +250,9 @@ impl Source {
         let mut references = HashMap::new();
         for item in categorical {
             match item.split_once('=').filter(|_| catalog.named(item).is_empty()) {
-                Some((name, reference)) => drop(
-                    references.insert(catalog.first(name)?, Some(level(reference.trim()).into())),
-                ),
+                Some((name, reference)) => {
+                    drop(references.insert(catalog.first(name)?, Some(canonical(reference).into())))
+                }
                 None => references.extend(
                     catalog
                         .list(item, Some(0), |_| false)?
@@ -253,9 +275,9 @@ impl Source {
             false,
         )?;
         let named =
-            short_list(index.iter().filter(|&&column| !self.info(column).name.is_empty()).map(
-                |&column| format!("{} of {}", self.name(column), self.files[column.file].name),
-            ));
+            short_list(index.iter().filter(|&&column| self.is_named(column)).map(|&column| {
+                format!("{} of {}", self.name(column), self.files[column.file].name)
+            }));
         if !named.is_empty() {
             notes.push(Note::new(
                 NoteKind::IndexColumn,
@@ -275,7 +297,9 @@ impl Source {
             (0..self.files.len()).map(set).filter(|(_, columns)| !columns.is_empty()).collect();
         if sets.len() < 2 {
             let columns = short_list(
-                self.all_columns().map(|column| crate::error::excerpt(self.name(column))),
+                self.all_columns()
+                    .filter(|&column| self.info(column).role != Role::RowCount)
+                    .map(|column| crate::error::excerpt(self.name(column))),
             );
             return Err(DataError::TooFewSets { columns });
         }

@@ -1,22 +1,15 @@
 //! From the files' rows to numeric sets: indicators, missing cells, and the count of both.
 
 use crate::error::excerpt;
-use crate::identifiers::{identity, level};
 use crate::pairing::Rows;
 use crate::plan::{Plan, Term};
-use crate::read::Request;
-use crate::read::text::is_missing_label;
+use crate::read::{Request, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::source::ColumnId;
 use crate::{Data, DataError, DropNa, Label, Result, Source};
+use cca_core::labels::{Levels, canonical};
 use cca_core::{Intake, Note, NoteKind, Schema, label_key, short_list};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
-
-impl Source {
-    pub(crate) fn is_missing(&self, label: &str) -> bool {
-        is_missing_label(label, &self.missing)
-    }
-}
 
 pub(crate) struct Preparer<'a> {
     source: &'a Source,
@@ -32,7 +25,7 @@ pub(crate) struct Preparer<'a> {
     terms_in_sets: [usize; 2],
     needed_labels: usize,
     /// For each categorical term, the number of each level.
-    levels: Vec<HashMap<&'a str, usize>>,
+    levels: Vec<Levels<'a>>,
 }
 
 /// Missing cells in each column of the request's numbers, and then of its needed labels.
@@ -76,7 +69,7 @@ impl<'a> Preparer<'a> {
         }
         labels.extend(plan.agreeing.iter().flatten().chain(carried));
         let levels = plan.blocks.iter().flatten().filter_map(|term| match term {
-            Term::Levels(_, levels) => Some(levels.iter().map(String::as_str).zip(0..).collect()),
+            Term::Levels(_, levels) => Some(Levels::new(levels)),
             Term::Number(_) => None,
         });
         Self {
@@ -146,12 +139,7 @@ impl<'a> Preparer<'a> {
         }
         for (index, labels) in rows.labels[..self.needed_labels].iter_mut().enumerate() {
             for (row, label) in labels.iter_mut().enumerate() {
-                label.take_if(|label| self.source.is_missing(label));
-                if let Some(label) = label
-                    && label.ends_with(".0")
-                {
-                    *label = level(label).into();
-                }
+                label.take_if(|label| self.source.is_missing(self.request.labels[index], label));
                 if label.is_none() {
                     lacks(row, width + index)?;
                 }
@@ -162,17 +150,37 @@ impl<'a> Preparer<'a> {
         Ok(kept)
     }
 
+    /// Formulas without values would all pass for one label.
+    fn check_calculated(&self, rows: &Rows) -> Result<()> {
+        let needed = self.request.labels.iter().zip(&rows.labels).take(self.needed_labels);
+        for (&column, labels) in
+            needed.filter(|(own, _)| self.source.files[own.file].reader.is_sheet())
+        {
+            if let Some(row) =
+                labels.iter().position(|label| label.as_deref() == Some(UNCALCULATED))
+            {
+                return Err(self.bad_cell(rows, row, column, UNCALCULATED_FAULT.into()));
+            }
+        }
+        Ok(())
+    }
+
     fn check_agreement(&self, rows: &Rows) -> Result<()> {
-        let same = |(a, b): (&Label, &Label)| {
-            let [a, b] =
-                [a, b].map(|label| label.as_deref().filter(|label| !self.source.is_missing(label)));
-            a.map(identity) == b.map(identity)
-                || a.zip(b).is_some_and(|(a, b)| a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a)))
+        let same = |columns: [ColumnId; 2], (a, b): (&Label, &Label)| {
+            let [a, b] = [(columns[0], a), (columns[1], b)].map(|(column, label)| {
+                label.as_deref().filter(|label| !self.source.is_missing(column, label))
+            });
+            let value = |label: &str| label.replace(',', ".").parse::<f64>().ok();
+            a == b
+                || a.zip(b).is_some_and(|(a, b)| {
+                    canonical(a) == canonical(b) || value(a).is_some_and(|a| value(b) == Some(a))
+                })
         };
         for (&[a, b], labels) in
             self.plan.agreeing.iter().zip(rows.labels[self.needed_labels..].chunks_exact(2))
         {
-            if let Some(row) = labels[0].iter().zip(&labels[1]).position(|pair| !same(pair)) {
+            if let Some(row) = labels[0].iter().zip(&labels[1]).position(|pair| !same([a, b], pair))
+            {
                 if self.source.ids.is_empty() {
                     return Err(self.source.misaligned([a, b]));
                 }
@@ -219,7 +227,7 @@ impl<'a> Preparer<'a> {
                 match label
                     .as_deref()
                     .filter(|_| kept[row])
-                    .map(|label| index.get(label).ok_or(label))
+                    .map(|label| index.position(label).ok_or(label))
                 {
                     None => cells.fill(f64::NAN),
                     Some(Ok(0)) => {}
@@ -242,6 +250,7 @@ impl<'a> Preparer<'a> {
 
     pub fn prepare(&self, mut rows: Rows, tally: &mut Tally) -> Result<Data> {
         self.check_agreement(&rows)?;
+        self.check_calculated(&rows)?;
         let kept = self.mark(&mut rows, tally)?;
         let weights = self.plan.weights.map(|column| {
             let weights: Vec<f64> = rows
@@ -263,9 +272,8 @@ impl<'a> Preparer<'a> {
         });
         let values = self.values(&mut rows, &kept)?;
         let carried = rows.labels.split_off(rows.labels.len() - self.carried.len());
-        let mut keys = rows.labels[self.categorical_terms..self.needed_labels]
-            .iter()
-            .map(|labels| labels.iter().map(label_key).collect());
+        let mut labels = rows.labels.drain(self.categorical_terms..self.needed_labels);
+        let groups = self.plan.groups.and_then(|_| labels.next());
         Ok(Data {
             schema: self.schema.clone(),
             widths: self
@@ -275,8 +283,8 @@ impl<'a> Preparer<'a> {
                 .map(|terms| terms.iter().map(Term::width).sum())
                 .collect(),
             weights: weights.transpose()?,
-            groups: self.plan.groups.and_then(|_| keys.next()),
-            classes: self.plan.class.and_then(|_| keys.next()),
+            groups: groups.map(|labels| labels.iter().map(label_key).collect()),
+            classes: self.plan.class.and_then(|_| labels.next()),
             labels: self
                 .carried
                 .iter()
@@ -298,6 +306,7 @@ impl<'a> Preparer<'a> {
         }
         let (unmatched, without_partner) = unmatched.unzip();
         let mut notes: Vec<Note> = self.plan.notes.iter().cloned().chain(unmatched).collect();
+        notes.extend(self.source.unmatched_tokens());
         if dropped > 0 {
             let mut worst: Vec<usize> = (0..missing.len())
                 .filter(|&index| missing[index] > 0 && !self.is_imputed(index))

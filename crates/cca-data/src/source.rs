@@ -1,14 +1,16 @@
 //! One or more tables that stand side by side.
 
 use crate::columns::{Catalog, loose};
-use crate::read::{ColumnInfo, FrameReader, Kind, Opened, Reader};
+use crate::missing::Token;
+use crate::read::{ColumnInfo, Kind, Opened, Reader, Role, TypedReader};
 use crate::{DataError, Place, ReadOptions, Result};
-use cca_core::Error;
+use cca_core::{Error, Note};
 use polars::frame::DataFrame;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// What a nameless column of row names is called.
-const ROW_NAMES: &str = "row";
+pub(crate) const ROW_NAMES: &str = "row";
 
 /// A column of one of the files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,17 +25,24 @@ pub(crate) struct File {
     /// Unique among the files; it names the file's set.
     pub stem: String,
     pub reader: Box<dyn Reader>,
+    /// A program passed it in, so its values are taken as they are.
+    pub is_frame: bool,
+    pub missing: Vec<Token>,
+    /// The names that several of its columns had, in their loose form.
+    pub repeated: HashSet<String>,
 }
 
 /// Opened files or frames, whose rows have not been read yet.
 ///
-/// A file is delimited text (perhaps gzipped), Parquet, Arrow IPC, xlsx or `.npy`, as its first
-/// bytes tell. A directory of Parquet files is one table, and `-` is standard input.
+/// A file is delimited text (perhaps gzipped or zipped), Parquet, Arrow IPC, xlsx or `.npy`, as its
+/// first bytes tell. A directory of Parquet files is one table, and `-` is standard input.
 pub struct Source {
     pub(crate) files: Vec<File>,
     /// Each file's id column, if they are joined.
     pub(crate) ids: Vec<ColumnId>,
-    pub(crate) missing: Vec<String>,
+    /// The columns whose values are real even if they look like codes.
+    pub(crate) without_codes: HashSet<ColumnId>,
+    pub(crate) notes: Vec<Note>,
 }
 
 pub(crate) fn file_name(path: &Path) -> String {
@@ -41,11 +50,10 @@ pub(crate) fn file_name(path: &Path) -> String {
 }
 
 fn stem(path: &Path) -> String {
-    let inner = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
-        path.with_extension("")
-    } else {
-        path.into()
-    };
+    let packed =
+        |ending: &std::ffi::OsStr| ["gz", "zip"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+    let inner =
+        if path.extension().is_some_and(packed) { path.with_extension("") } else { path.into() };
     inner
         .file_stem()
         .filter(|stem| *stem != "-")
@@ -75,18 +83,16 @@ impl Source {
             let (name, sheet) = (file_name(path), sheets.get(index).filter(|_| sheets.len() > 1));
             let options = ReadOptions {
                 sheets: sheet.map_or(sheets.clone(), |sheet| vec![sheet.clone()]),
+                transposed: options.transposed.iter().filter(|own| *own == path).cloned().collect(),
                 ..options.clone()
             };
             let opened = Opened::new(path, &name, &options)?;
             any_workbook |= opened.is_workbook();
-            let reader = opened.reader(
-                &name,
-                &options.missing,
-                options.transposed.iter().any(|other| other == path),
-            )?;
-            Ok(File { reader, stem: sheet.cloned().unwrap_or_else(|| stem(path)), name })
+            let stem = sheet.cloned().unwrap_or_else(|| stem(path));
+            Ok((File::new(name, stem, opened.reader()?), !options.transposed.is_empty()))
         };
-        let files = paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?;
+        let (files, transposed): (_, Vec<bool>) =
+            paths.iter().map(AsRef::as_ref).enumerate().map(open).collect::<Result<_>>()?;
         match sheets.first().filter(|_| !any_workbook) {
             Some(sheet) => Err(Error::option(
                 "the sheet",
@@ -94,17 +100,17 @@ impl Source {
                 "left out, since no file is a workbook",
             )
             .into()),
-            None => Self::new(files, options),
+            None => Self::new(files, &transposed, options),
         }
     }
 
     /// One frame.
     pub fn from_frame(frame: DataFrame) -> Self {
-        Self {
-            files: vec![File::of_frame("frame".into(), frame)],
-            ids: Vec::new(),
-            missing: Vec::new(),
-        }
+        Self::of(vec![File::of_frame("frame".into(), frame)])
+    }
+
+    fn of(files: Vec<File>) -> Self {
+        Self { files, ids: Vec::new(), without_codes: HashSet::new(), notes: Vec::new() }
     }
 
     /// Named frames, joined by the column `id` or else paired by position.
@@ -118,11 +124,16 @@ impl Source {
         let files = frames.into_iter().map(|(name, frame)| File::of_frame(name.into(), frame));
         Self::new(
             files.collect(),
+            &[],
             &ReadOptions { id: id.map(Into::into), ..ReadOptions::default() },
         )
     }
 
-    pub(crate) fn new(mut files: Vec<File>, options: &ReadOptions) -> Result<Self> {
+    pub(crate) fn new(
+        mut files: Vec<File>,
+        transposed: &[bool],
+        options: &ReadOptions,
+    ) -> Result<Self> {
         if files.is_empty() {
             return Err(DataError::Selection("no data were given; name at least one file".into()));
         }
@@ -132,7 +143,9 @@ impl Source {
                 file.stem += &(index + 1).to_string();
             }
         }
-        let mut source = Self { files, ids: Vec::new(), missing: options.missing.clone() };
+        let mut source = Self::of(files);
+        source.reshape(options, transposed)?;
+        source.declare_missing(&options.missing)?;
         if let Some(id) = &options.id {
             let names: Vec<&str> = id.split(',').collect();
             let name =
@@ -158,7 +171,7 @@ impl Source {
         };
         let row_names = self
             .columns_of(file)
-            .find(|&column| self.info(column).kind == Kind::RowNames)
+            .find(|&column| self.info(column).role.labels_rows())
             .filter(|_| matches!(error, DataError::UnknownColumn { .. }))
             .ok_or_else(|| refusal(""))?;
         if loose(name) == ROW_NAMES || self.are_ids(row_names)? {
@@ -172,7 +185,8 @@ impl Source {
     }
 
     pub(crate) fn name(&self, column: ColumnId) -> &str {
-        Some(self.info(column).name.as_str()).filter(|name| !name.is_empty()).unwrap_or(ROW_NAMES)
+        let ColumnInfo { name, role, .. } = self.info(column);
+        if name.is_empty() || *role == Role::RowCount { ROW_NAMES } else { name }
     }
 
     pub(crate) fn columns_of(&self, file: usize) -> impl Iterator<Item = ColumnId> + Clone {
@@ -180,6 +194,11 @@ impl Source {
         columns
             .filter(|(_, column)| column.kind != Kind::Void)
             .map(move |(index, _)| ColumnId { file, index })
+    }
+
+    /// Whether the column has a name that it can be chosen by.
+    pub(crate) fn is_named(&self, column: ColumnId) -> bool {
+        !self.info(column).name.is_empty() && self.info(column).role != Role::RowCount
     }
 
     pub(crate) fn all_columns(&self) -> impl Iterator<Item = ColumnId> + Clone {
@@ -196,7 +215,12 @@ impl Source {
 }
 
 impl File {
+    pub fn new(name: String, stem: String, reader: Box<dyn Reader>) -> Self {
+        Self { name, stem, reader, is_frame: false, missing: Vec::new(), repeated: HashSet::new() }
+    }
+
     pub fn of_frame(name: String, frame: DataFrame) -> Self {
-        Self { reader: Box::new(FrameReader::frame(frame, &name)), stem: name.clone(), name }
+        let reader = Box::new(TypedReader::frame(frame, &name));
+        Self { is_frame: true, ..Self::new(name.clone(), name, reader) }
     }
 }

@@ -142,9 +142,11 @@ fn options_settle_what_is_ambiguous() {
         read_with("a,b\n-999.0,1\n1,2\n3,4\n5,n.d.\n", &coded, "a", "b").unwrap(),
         [1.0, 2.0, 3.0, 4.0]
     );
-    for (code, table) in
-        [("-9.9", "a;b\n-9,9;1\n0,5;2\n3;4\n"), ("-9,9", "a,b\n-9.9,1\n.5,2\n3,4\n")]
-    {
+    for (code, table) in [
+        ("-9.9", "a;b\n-9,9;1\n0,5;2\n3;4\n"),
+        ("-9,9", "a;b\n-9,9;1\n0,5;2\n3;4\n"),
+        ("-9,9", "a,b\n-9,1\n.5,2\n3,4\n1,9\n"),
+    ] {
         let coded = ReadOptions { missing: vec![code.into()], ..options() };
         assert_eq!(read_with(table, &coded, "a", "b").unwrap(), [0.5, 2.0, 3.0, 4.0]);
     }

@@ -2,9 +2,11 @@
 
 use super::{Pairing, Take};
 use crate::error::excerpt;
-use crate::read::Batch;
+use crate::read::{Batch, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::{DataError, Result, limits};
+use cca_core::labels::canonical;
 use cca_core::{Note, NoteKind, label_key, short_list};
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 impl Pairing<'_> {
@@ -13,12 +15,13 @@ impl Pairing<'_> {
         &self,
         file: usize,
         batch: &'b Batch,
-        mut is_new: impl FnMut(&'b str, usize) -> bool,
+        mut is_new: impl FnMut(Cow<'b, str>, usize) -> bool,
     ) -> Result<()> {
         for (row, id) in batch.labels.last().into_iter().flatten().enumerate() {
             let fault = match id.as_deref() {
                 None => "the id is empty; give the row one, or remove it".into(),
-                Some(id) if !is_new(id, row) => format!(
+                Some(UNCALCULATED) => UNCALCULATED_FAULT.into(),
+                Some(id) if !is_new(canonical(id), row) => format!(
                     "the id {:?} stands in an earlier row too; ids must be unique",
                     excerpt(id)
                 ),
@@ -40,7 +43,7 @@ impl Pairing<'_> {
             .reader
             .estimated_rows()
             .saturating_mul(request.width() + 12 * request.labels.len());
-        limits::ensure_room(
+        cca_core::ensure_memory(
             WHAT,
             cells,
             "sort the files alike and pair them by position, or name the largest first",
@@ -72,15 +75,15 @@ impl Pairing<'_> {
         for batch in self.batches(0)? {
             let (batch, mut picked) = (batch?, vec![Vec::new(); self.shares.len()]);
             self.ids(0, &batch, |id, row| {
-                if indexes.iter().all(|index| index.contains_key(id)) {
+                if indexes.iter().all(|index| index.contains_key(&*id)) {
                     picked
                         .iter_mut()
-                        .zip([row].into_iter().chain(indexes.iter().map(|index| index[id])))
+                        .zip([row].into_iter().chain(indexes.iter().map(|index| index[&*id])))
                         .for_each(|(picked, row)| picked.push(row));
                 } else {
-                    example.get_or_insert_with(|| format!(", such as {:?}", excerpt(id)));
+                    example.get_or_insert_with(|| format!(", such as {:?}", excerpt(&id)));
                 }
-                !self.unique_ids || seen.insert(label_key(id))
+                !self.unique_ids || seen.insert(label_key(&*id))
             })?;
             (read, matched) = (read + batch.rows(), matched + picked[0].len());
             take(self.assemble(picked[0].len(), [&batch].into_iter().chain(&held).zip(picked)))?;

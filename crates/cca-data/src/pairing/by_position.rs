@@ -127,7 +127,7 @@ impl Pairing<'_> {
         }
         for (file, cursor) in cursors.iter().enumerate().skip(1) {
             // Ids that agree in every row leave no doubt.
-            let confirmed = self.ids_agree && cursor.read == cursors[0].read;
+            let confirmed = self.plan.shares_ids && cursor.read == cursors[0].read;
             if let Some((number, in_other)) = cursors[0].doubt(cursor).filter(|_| !confirmed) {
                 let place = self.source.place(if in_other { file } else { 0 }, number);
                 return Err(DataError::EmptyRow { place });

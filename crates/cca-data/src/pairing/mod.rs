@@ -5,7 +5,8 @@ mod by_position;
 
 use crate::error::excerpt;
 use crate::plan::Plan;
-use crate::read::{Batch, Batches, Request};
+use crate::read::{Batch, Batches, Request, UNCALCULATED, UNCALCULATED_FAULT};
+use crate::screen::Screen;
 use crate::source::ColumnId;
 use crate::{DataError, Label, Result, Source};
 use cca_core::Note;
@@ -98,28 +99,27 @@ impl Share {
 /// Reads a request from all files.
 pub(crate) struct Pairing<'a> {
     source: &'a Source,
+    plan: &'a Plan,
     request: &'a Request<ColumnId>,
     shares: Vec<Share>,
     /// A single file's ids may repeat where they also name groups.
     unique_ids: bool,
-    /// Files that pair by position share an id-like column, which is compared in every row.
-    ids_agree: bool,
 }
 
 pub(crate) type Take<'a> = &'a mut dyn FnMut(Rows) -> Result<()>;
 
 impl<'a> Pairing<'a> {
-    pub fn new(source: &'a Source, request: &'a Request<ColumnId>, plan: &Plan) -> Self {
+    pub fn new(source: &'a Source, request: &'a Request<ColumnId>, plan: &'a Plan) -> Self {
         let ids_are_groups = plan.groups.is_some_and(|groups| source.ids.contains(&groups));
         let shares = (0..source.files.len())
             .map(|file| Share::new(request, file, source.ids.get(file)))
             .collect();
         Self {
             source,
+            plan,
             request,
             shares,
             unique_ids: !ids_are_groups || source.files.len() > 1,
-            ids_agree: plan.shares_ids,
         }
     }
 
@@ -133,22 +133,33 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// A file's batches, in which a cell that is no number is an error.
+    /// A file's batches. A cell that is no number is an error, and so at their end is a number that
+    /// is no measurement.
     fn batches(&self, file: usize) -> Result<Batches<'_>> {
         let request = &self.shares[file].request;
-        Ok(Box::new(self.source.files[file].reader.batches(request.clone())?.map(move |batch| {
-            let batch = batch?;
-            let Some(stray) = batch.strays.first() else { return Ok(batch) };
-            let (place, value) =
-                (self.source.place(file, batch.places[stray.row]), excerpt(&stray.text));
-            let column =
-                self.source.name(ColumnId { file, index: request.numbers[stray.slot] }).into();
-            Err(if stray.ambiguous {
-                DataError::AmbiguousNumber { place, column, value }
-            } else {
-                DataError::NotANumber { place, column, value }
-            })
+        let mut batches = self.source.batches(file, request.clone())?.fuse();
+        let mut screen = (!self.source.files[file].is_frame)
+            .then(|| Screen::new(self.source, self.plan, file, request));
+        Ok(Box::new(std::iter::from_fn(move || {
+            let Some(batch) = batches.next() else {
+                return screen.take()?.conclude().err().map(Err);
+            };
+            let batch = batch.and_then(|batch| self.without_strays(file, batch));
+            Some(batch.inspect(|batch| screen.iter_mut().for_each(|screen| screen.see(batch))))
         })))
+    }
+
+    fn without_strays(&self, file: usize, batch: Batch) -> Result<Batch> {
+        let Some(stray) = batch.strays.first() else { return Ok(batch) };
+        let (place, value) =
+            (self.source.place(file, batch.places[stray.row]), excerpt(&stray.text));
+        let index = self.shares[file].request.numbers[stray.slot];
+        let column = self.source.name(ColumnId { file, index }).into();
+        Err(match stray.text.as_str() {
+            UNCALCULATED => DataError::BadCell { place, column, fault: UNCALCULATED_FAULT.into() },
+            _ if stray.ambiguous => DataError::AmbiguousNumber { place, column, value },
+            _ => DataError::NotANumber { place, column, value },
+        })
     }
 
     fn assemble<'b>(

@@ -1,23 +1,28 @@
 //! One reader for each format, behind one interface: named columns, and batches of rows.
 
-mod coded;
-mod frame;
+mod formats;
 mod npy;
 mod origin;
-mod parquet;
-mod sheet_marks;
+mod sheet;
 pub(crate) mod text;
 mod transposed;
-mod xlsx;
+mod typed;
 
-pub(crate) use coded::with_codes;
-pub(crate) use frame::FrameReader;
+pub(crate) use formats::Opened;
 pub(crate) use origin::Origin;
+pub(crate) use transposed::Transposed;
+pub(crate) use typed::TypedReader;
 
-use crate::{DataError, Label, ReadOptions, Result, limits};
-use std::collections::HashSet;
+use crate::{DecimalMark, Label, Result};
 use std::ops::Range;
-use std::path::Path;
+
+/// The most lines under a header that may describe the columns.
+const MOST_DESCRIPTIONS: usize = 3;
+
+/// What stands in a sheet's cell that no spreadsheet program has calculated.
+pub(crate) const UNCALCULATED: &str = "=formula without a stored value";
+pub(crate) const UNCALCULATED_FAULT: &str =
+    "this formula has no stored value; open the workbook in a spreadsheet program, and save it";
 
 /// What a column holds, judged by its type or by the first rows.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,9 +33,7 @@ pub(crate) enum Kind {
     Text(String),
     /// Lists or records, which make no label either. With a description.
     Nested(String),
-    /// A first column without a name, or pandas' index.
-    RowNames,
-    /// No name and no values.
+    /// It has no name and no values, or is excluded.
     Void,
 }
 
@@ -41,14 +44,45 @@ impl Kind {
     }
 }
 
+/// What a file says a column is for. Only variables enter a set unless they are named.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Variable,
+    /// A first column without a name, a transposed table's header, or pandas' index.
+    RowLabels,
+    /// The index of a pandas frame that was given none, which is not stored.
+    RowCount,
+    /// A folder's key, or a line of text under a transposed table's header.
+    Description,
+}
+
+impl Role {
+    pub fn labels_rows(self) -> bool {
+        matches!(self, Self::RowLabels | Self::RowCount)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct ColumnInfo {
     pub name: String,
     pub kind: Kind,
+    /// Its type says that it is categorical.
+    pub is_category: bool,
+    pub role: Role,
+}
+
+impl ColumnInfo {
+    pub fn new(name: &str, kind: Kind) -> Self {
+        Self { name: name.into(), kind, is_category: false, role: Role::Variable }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.kind, Kind::Number { .. })
+    }
 }
 
 /// What a watched cell gives that is there but is no number. It is no code for a missing value.
-const PRESENT: f64 = f64::MAX;
+pub(crate) const PRESENT: f64 = f64::MAX;
 
 /// The columns to read.
 #[derive(Debug, Clone, Default)]
@@ -161,6 +195,9 @@ pub(crate) type Batches<'a> = Box<dyn Iterator<Item = Result<Batch>> + 'a>;
 pub(crate) trait Reader: Send + Sync {
     fn columns(&self) -> &[ColumnInfo];
 
+    /// To rename or exclude them.
+    fn columns_mut(&mut self) -> &mut [ColumnInfo];
+
     /// Roughly how many rows there are.
     fn estimated_rows(&self) -> usize;
 
@@ -177,6 +214,15 @@ pub(crate) trait Reader: Send + Sync {
         false
     }
 
+    fn decimal_mark(&self) -> Option<DecimalMark> {
+        None
+    }
+
+    /// Phrases for what of the file describes the data, and is not read as data.
+    fn left_out(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Reads from the start.
     fn batches(&self, request: Request) -> Result<Batches<'_>>;
 }
@@ -187,81 +233,11 @@ fn batch_rows(width: usize) -> usize {
 }
 
 /// A number as a label, so that `7` and `7.0` are one id.
-fn number_label(value: f64) -> Label {
-    (!value.is_nan()).then(|| (value + 0.0).to_string().into())
+pub(crate) fn number_label(value: impl Into<f64> + ToString + Copy) -> Label {
+    let wide: f64 = value.into();
+    (!wide.is_nan()).then(|| if wide == 0.0 { "0".into() } else { value.to_string().into() })
 }
 
 pub(crate) fn unnamed(index: usize) -> String {
     format!("v{}", index + 1)
-}
-
-/// A file by its kind, which its first bytes tell.
-pub(crate) enum Opened {
-    Text(text::Text),
-    Typed(Box<dyn Reader>),
-}
-
-impl Opened {
-    pub fn new(path: &Path, name: &str, options: &ReadOptions) -> Result<Self> {
-        if path.is_dir() {
-            return Ok(Self::Typed(Box::new(FrameReader::parquet(
-                parquet::directory(path, name)?,
-                name,
-            )?)));
-        }
-        let origin = Origin::of(path).map_err(DataError::io(name))?;
-        Ok(match origin.magic().map_err(DataError::io(name))?.as_slice() {
-            [b'P', b'A', b'R', b'1', 0x15, ..] => Self::Typed(Box::new(FrameReader::parquet(
-                vec![parquet::Part::new(origin, name.into())?],
-                name,
-            )?)),
-            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
-                Self::Typed(Box::new(FrameReader::ipc(origin, name)?))
-            }
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
-                Self::Typed(Box::new(npy::NpyReader::new(origin, name)?))
-            }
-            [b'P', b'K', 3, 4, ..] => Self::Text(xlsx::as_text(&origin, name, options)?),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-                return Err(DataError::unusable(
-                    name,
-                    "is an old or encrypted Excel workbook; save it as xlsx or CSV",
-                ));
-            }
-            _ => Self::Text(text::Text::new(origin, name, options)?),
-        })
-    }
-
-    pub fn is_workbook(&self) -> bool {
-        matches!(self, Self::Text(text) if text.is_sheet)
-    }
-
-    pub fn reader(
-        self,
-        name: &str,
-        missing: &[String],
-        transposed: bool,
-    ) -> Result<Box<dyn Reader>> {
-        let mut reader = match self {
-            Self::Text(text) => Box::new(text::TextReader::new(text)?),
-            Self::Typed(reader) => with_codes(reader, missing),
-        };
-        if transposed {
-            reader = Box::new(transposed::Transposed::new(&*reader, name)?);
-        }
-        limits::COLUMNS.check(name, reader.columns().len())?;
-        let mut seen = HashSet::with_capacity(reader.columns().len());
-        if let Some(column) = reader
-            .columns()
-            .iter()
-            .find(|column| column.kind != Kind::Void && !seen.insert(column.name.as_str()))
-        {
-            return Err(DataError::RepeatedHeader {
-                file: name.into(),
-                column: column.name.clone(),
-            });
-        }
-        drop(seen);
-        Ok(reader)
-    }
 }

@@ -77,7 +77,7 @@ impl NpyReader {
             .filter(|_| rest.len() < 2 && !rest.contains(&0))
             .ok_or_else(unusable)?;
         let (width, size) = (rest.first().copied().unwrap_or(1), element.size_field());
-        limits::COLUMNS.check(name, width as usize)?;
+        limits::check_columns(name, width as usize)?;
         let (start, length) = file
             .stream_position()
             .and_then(|start| Ok((start, file.metadata()?.len())))
@@ -90,7 +90,7 @@ impl NpyReader {
         let bits = if element.type_char() == TypeChar::Float { 8 * size as u8 } else { 64 };
         Ok(Self {
             columns: (0..width as usize)
-                .map(|index| ColumnInfo { name: unnamed(index), kind: Kind::Number { bits } })
+                .map(|index| ColumnInfo::new(&unnamed(index), Kind::Number { bits }))
                 .collect(),
             name: name.into(),
             rows: rows as usize,
@@ -161,6 +161,10 @@ impl NpyReader {
 impl Reader for NpyReader {
     fn columns(&self) -> &[ColumnInfo] {
         &self.columns
+    }
+
+    fn columns_mut(&mut self) -> &mut [ColumnInfo] {
+        &mut self.columns
     }
 
     fn estimated_rows(&self) -> usize {

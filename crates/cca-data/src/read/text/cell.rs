@@ -1,6 +1,6 @@
 //! One field as a number.
 
-use crate::{DecimalMark, ReadOptions};
+use crate::DecimalMark;
 
 const MISSING: [&str; 12] =
     ["", "NA", "<NA>", "NaN", "nan", "-nan", "N/A", "n/a", "#N/A", "null", "NULL", "."];
@@ -14,8 +14,8 @@ pub(crate) fn trimmed(field: &[u8]) -> &str {
 }
 
 /// Labels keep their letter case, so that `Na` is sodium.
-pub(crate) fn is_missing_label(label: &str, more: &[String]) -> bool {
-    MISSING.contains(&label) || more.iter().any(|token| token.trim() == label)
+pub(crate) fn is_missing_label(label: &str) -> bool {
+    MISSING.contains(&label)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,26 +27,9 @@ pub(crate) enum Cell {
     Text,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Cells {
-    mark: Option<DecimalMark>,
-    missing: Vec<String>,
-    /// Numbers that stand for a missing value.
-    codes: Vec<f64>,
-}
-
-/// Those spellings of a missing value that are numbers, such as −999. One may well be typed with
-/// another decimal mark than its file has.
-pub(crate) fn missing_codes(mark: Option<DecimalMark>, missing: &[String]) -> Vec<f64> {
-    let readers = [mark, None].map(|mark| Cells::new(mark, &ReadOptions::default()));
-    let code = |token: &String| {
-        readers.iter().find_map(|cells| match cells.read(token.as_bytes()) {
-            Cell::Number(code) => Some(code),
-            _ => None,
-        })
-    };
-    missing.iter().filter_map(code).collect()
-}
+/// Reads fields with this decimal mark, or with either where that is not known.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Cells(pub Option<DecimalMark>);
 
 /// Reads a number with this decimal mark, whose whole part may be grouped in thousands.
 fn number(text: &str, mark: DecimalMark) -> Option<f64> {
@@ -82,16 +65,6 @@ fn with_decimal_comma(digits: &[u8]) -> Option<f64> {
 }
 
 impl Cells {
-    pub fn new(mark: Option<DecimalMark>, options: &ReadOptions) -> Self {
-        Self { mark, missing: options.missing.clone(), codes: Vec::new() }
-    }
-
-    /// Also takes the numbers among the spellings of a missing value as missing. A header may well
-    /// hold such a number, so this is for the rows below it.
-    pub fn with_codes(self) -> Self {
-        Self { codes: missing_codes(self.mark, &self.missing), ..self }
-    }
-
     /// The marks under which a field that has a point or a comma is a number.
     pub fn possible_marks(field: &[u8]) -> [Option<DecimalMark>; 2] {
         if memchr::memchr2(b'.', b',', field).is_none() {
@@ -117,21 +90,11 @@ impl Cells {
 
     #[inline]
     pub fn read(&self, field: &[u8]) -> Cell {
-        match self.read_as_written(field) {
-            Cell::Number(value) if !self.codes.is_empty() && self.codes.contains(&value) => {
-                Cell::Missing
-            }
-            cell => cell,
-        }
-    }
-
-    #[inline]
-    fn read_as_written(&self, field: &[u8]) -> Cell {
         // Signs are unpredictable, so they are taken off without a branch.
         let unpadded = field.trim_ascii();
         let negative = unpadded.first() == Some(&b'-');
         let digits = &unpadded[negative.into()..];
-        let plain = match self.mark {
+        let plain = match self.0 {
             _ if !digits.first().is_some_and(u8::is_ascii_digit) => None,
             Some(DecimalMark::Comma) => with_decimal_comma(digits),
             _ => fast_float2::parse(digits).ok(),
@@ -143,20 +106,17 @@ impl Cells {
     }
 
     fn read_unusual(&self, text: &str) -> Cell {
-        let is = |token: &str| token.trim().eq_ignore_ascii_case(text);
-        let declared = self.missing.iter().any(|token| is(token));
-        let read = match self.mark {
+        let is = |token: &str| token.eq_ignore_ascii_case(text);
+        let read = match self.0 {
             Some(mark) => number(text, mark),
             None => match (number(text, DecimalMark::Point), number(text, DecimalMark::Comma)) {
-                (Some(_), Some(_)) if text.contains(',') => {
-                    return if declared { Cell::Missing } else { Cell::Ambiguous };
-                }
+                (Some(_), Some(_)) if text.contains(',') => return Cell::Ambiguous,
                 (point, comma) => point.or(comma),
             },
         };
         match read {
             Some(value) => Cell::Number(value),
-            None if declared || MISSING.into_iter().any(is) => Cell::Missing,
+            None if MISSING.into_iter().any(is) => Cell::Missing,
             None if is("true") || is("false") => Cell::Number(is("true").into()),
             None => Cell::Text,
         }

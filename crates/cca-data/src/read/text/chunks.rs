@@ -3,7 +3,6 @@
 use super::Text;
 use crate::{DataError, Result, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use std::fs::File;
 use std::io::{Read, Seek};
 
@@ -34,13 +33,7 @@ pub(super) struct Chunks<'a> {
 impl<'a> Chunks<'a> {
     pub fn new(text: &'a Text) -> Result<Self> {
         let open = || {
-            let gzipped = text.origin.magic()?.starts_with(&[0x1f, 0x8b]);
-            let file = text.origin.open()?;
-            let bytes: Box<dyn Read> = if gzipped {
-                Box::new(MultiGzDecoder::new(file.try_clone()?))
-            } else {
-                Box::new(file.try_clone()?)
-            };
+            let (bytes, file) = text.origin.unpacked()?;
             let mut decoder = DecodeReaderBytesBuilder::new();
             decoder.encoding(text.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
             Ok(Self {

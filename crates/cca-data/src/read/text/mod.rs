@@ -6,12 +6,13 @@ mod chunks;
 mod layout;
 mod parse;
 mod records;
+mod sample;
 
-pub(crate) use cell::{Cell, Cells, is_missing_label, missing_codes, trimmed};
+pub(crate) use cell::{Cell, Cells, is_missing_label, trimmed};
 pub(crate) use records::Records;
 
 use super::{Batch, Batches, ColumnInfo, Origin, Reader, Request};
-use crate::{DataError, Place, ReadOptions, Result};
+use crate::{DataError, DecimalMark, Place, ReadOptions, Result};
 use chunks::{Chunk, Chunks};
 use encoding_rs::Encoding;
 use layout::Layout;
@@ -26,6 +27,8 @@ pub(crate) struct Text {
     pub options: ReadOptions,
     /// It was made from a sheet, which has settled its decimal mark as far as that can be done.
     pub is_sheet: bool,
+    /// What the sheet said was no data.
+    left_out: Vec<String>,
 }
 
 impl Text {
@@ -39,11 +42,18 @@ impl Text {
                 .ok_or_else(|| cca_core::Error::option("the encoding", format!("{label:?}"), hint))
         };
         let encoding = options.encoding.as_ref().map(known).transpose()?;
-        Ok(Self { origin, name: name.into(), encoding, options: options.clone(), is_sheet: false })
+        Ok(Self {
+            origin,
+            name: name.into(),
+            encoding,
+            options: options.clone(),
+            is_sheet: false,
+            left_out: Vec::new(),
+        })
     }
 
-    pub(super) fn of_sheet(self) -> Self {
-        Self { is_sheet: true, ..self }
+    pub(super) fn of_sheet(self, left_out: Vec<String>) -> Self {
+        Self { is_sheet: true, left_out, ..self }
     }
 
     /// What a line is to the user.
@@ -93,8 +103,8 @@ impl TextReader {
         {
             let chunk = chunk?;
             let more = text.decoded(&chunk)?;
-            lines +=
-                more.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).take(6).count();
+            let telling = |line: &&str| !line.trim().is_empty() && !line.starts_with('!');
+            lines += more.split(['\n', '\r']).filter(telling).take(6).count();
             head += more;
             crate::limits::LINE_BYTES.check(&text.name, head.len() / 6)?;
         }
@@ -106,8 +116,7 @@ impl TextReader {
             None if !text.is_sheet => parse::decimal_mark(&text, &layout)?,
             given => given,
         };
-        let cells = Cells::new(mark, &text.options).with_codes();
-        Ok(Self { text, layout, cells, estimated_rows })
+        Ok(Self { text, layout, cells: Cells(mark), estimated_rows })
     }
 
     /// Parses a few chunks at once. A chunk that ends inside a quoted field spoils the next, which
@@ -150,6 +159,18 @@ impl TextReader {
 impl Reader for TextReader {
     fn columns(&self) -> &[ColumnInfo] {
         &self.layout.columns
+    }
+
+    fn columns_mut(&mut self) -> &mut [ColumnInfo] {
+        &mut self.layout.columns
+    }
+
+    fn decimal_mark(&self) -> Option<DecimalMark> {
+        self.cells.0
+    }
+
+    fn left_out(&self) -> Vec<String> {
+        self.text.left_out.iter().cloned().chain(self.layout.left_out(self.unit())).collect()
     }
 
     fn estimated_rows(&self) -> usize {

@@ -58,6 +58,9 @@ impl Parser<'_> {
             ..Batch::default()
         };
         while let Some(record) = records.next() {
+            if self.layout.ends_table(&record) {
+                continue;
+            }
             // In a file of one column, a blank line is a missing value.
             if !record.is_blank() {
                 self.check_shape(&record)?;
@@ -121,13 +124,7 @@ impl Parser<'_> {
                 Kind::Number { .. } => self.cells.read(record.field(column)) == Cell::Missing,
                 _ => false,
             };
-            if missing
-                || is_missing_label(trimmed(record.field(column)), &self.text.options.missing)
-            {
-                f64::NAN
-            } else {
-                0.0
-            }
+            if missing || is_missing_label(trimmed(record.field(column))) { f64::NAN } else { 0.0 }
         }));
         for (labels, &column) in batch.labels.iter_mut().zip(&self.request.labels) {
             labels.push(

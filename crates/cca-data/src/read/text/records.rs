@@ -2,7 +2,6 @@
 
 use super::chunks::count_lines;
 use crate::limits::COLUMNS;
-use csv_core::ReadRecordResult;
 
 /// The records of some lines. Unlike most readers it reports blank lines, and where each record
 /// began.
@@ -10,9 +9,7 @@ pub(crate) struct Records<'a> {
     rest: &'a [u8],
     line: u64,
     separator: u8,
-    quoted: csv_core::Reader,
     unquoted: Vec<u8>,
-    ends: Vec<usize>,
     fields: Vec<(usize, usize)>,
 }
 
@@ -49,14 +46,11 @@ impl<'a> Records<'a> {
     pub const SEPARATORS: [u8; 5] = *b"\t;,| ";
 
     pub fn new(text: &'a str, first_line: u64, separator: u8) -> Self {
-        let quoted = csv_core::ReaderBuilder::new().delimiter(separator).build();
         Self {
             rest: text.as_bytes(),
             line: first_line,
             separator,
-            quoted,
             unquoted: Vec::new(),
-            ends: Vec::new(),
             fields: Vec::new(),
         }
     }
@@ -86,18 +80,18 @@ impl<'a> Records<'a> {
     pub fn next(&mut self) -> Option<Record<'_>> {
         let (line, rest, most) = (self.line, self.rest, COLUMNS.0 as usize + 1);
         let stop = memchr::memchr3(b'\n', b'\r', b'"', rest)?;
-        self.fields.clear();
-        let mut start = 0;
         let bytes = if rest[stop] == b'"' {
-            let (end, count) = self.unquote(most)?;
+            let has_backslash =
+                memchr::memchr3(b'\n', b'\r', b'\\', rest).is_some_and(|at| rest[at] == b'\\');
+            let escaped = has_backslash.then(|| self.unquote(most, Escape::Backslash)).flatten();
+            let end = escaped.or_else(|| self.unquote(most, Escape::Doubled))?;
             self.advance(end, 1 + count_lines(&rest[..end]));
-            self.fields.extend(
-                self.ends[..count].iter().map(|&end| (std::mem::replace(&mut start, end), end)),
-            );
             &self.unquoted
         } else {
             // Without quotes there is nothing to interpret, and searching is several times faster.
             self.advance(stop, 1);
+            self.fields.clear();
+            let mut start = 0;
             let mut field = |end: usize| (std::mem::replace(&mut start, end + 1), end);
             match self.separator {
                 b' ' => self.fields.extend(
@@ -113,34 +107,71 @@ impl<'a> Records<'a> {
             }
             rest
         };
-        if self.separator == b' ' {
-            self.fields.retain(|(start, end)| start < end);
-        }
         Some(Record { line, spans_lines: self.line > line + 1, bytes, fields: &self.fields })
     }
 
-    /// Reads a record that has quotes. Returns where its line break is, and its number of fields.
-    fn unquote(&mut self, most: usize) -> Option<(usize, usize)> {
-        self.quoted.reset();
-        let (mut read, mut written, mut count) = (0, 0, 0);
-        while read < self.rest.len() {
-            let (outcome, more_read, more_written, more_fields) = self.quoted.read_record(
-                &self.rest[read..],
-                &mut self.unquoted[written..],
-                &mut self.ends[count..],
-            );
-            (read, written, count) =
-                (read + more_read, written + more_written, count + more_fields);
-            match outcome {
-                ReadRecordResult::Record => return Some((read - 1, count)),
-                ReadRecordResult::OutputFull => self.unquoted.resize(2 * written + 256, 0),
-                ReadRecordResult::OutputEndsFull if count > most => {
-                    return Some((self.rest.len() - 1, count));
+    /// Reads a record that has quotes, and returns where its line break is. With backslashes, only
+    /// a line whose quotes all make sense that way is read, since a path may end in one too.
+    fn unquote(&mut self, most: usize, escape: Escape) -> Option<usize> {
+        let Self { rest, separator, ref mut unquoted, ref mut fields, .. } = *self;
+        let (strict, blanks) = (escape == Escape::Backslash, separator == b' ');
+        let ends_field = |byte: &u8| {
+            matches!(byte, b'\n' | b'\r') || *byte == separator || blanks && *byte == b'\t'
+        };
+        unquoted.clear();
+        fields.clear();
+        let mut begin = 0;
+        while fields.len() <= most {
+            let (start, quoted) = (unquoted.len(), *rest.get(begin)? == b'"');
+            let after = if quoted { escape.copy_quoted(rest, begin + 1, unquoted)? } else { begin };
+            let end = after + rest[after..].iter().position(ends_field)?;
+            // A field that goes on after its closing quote stays as it is written.
+            if !quoted || !rest[after..end].trim_ascii().is_empty() {
+                if strict && rest[begin..end].contains(&b'"') {
+                    return None;
                 }
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * count + 64, 0),
-                ReadRecordResult::InputEmpty | ReadRecordResult::End => break,
+                unquoted.truncate(start);
+                unquoted.extend_from_slice(&rest[begin..end]);
             }
+            fields.extend((!blanks || end > begin).then_some((start, unquoted.len())));
+            if matches!(rest[end], b'\n' | b'\r') {
+                return Some(end);
+            }
+            begin = end + 1;
         }
-        None
+        Some(rest.len() - 1)
+    }
+}
+
+/// How a quote is written inside quotes.
+#[derive(Clone, Copy, PartialEq)]
+enum Escape {
+    /// `""`, as RFC 4180 has it.
+    Doubled,
+    /// `\"`, as R's `write.table` has it.
+    Backslash,
+}
+
+impl Escape {
+    /// Copies the text from `at` up to its closing quote, and returns the position after that.
+    fn copy_quoted(self, text: &[u8], mut at: usize, into: &mut Vec<u8>) -> Option<usize> {
+        loop {
+            let quote = at
+                + match self {
+                    Self::Doubled => memchr::memchr(b'"', &text[at..])?,
+                    Self::Backslash => memchr::memchr3(b'"', b'\n', b'\r', &text[at..])
+                        .filter(|stop| text[at + stop] == b'"')?,
+                };
+            into.extend_from_slice(&text[at..quote]);
+            match self {
+                Self::Doubled if text.get(quote + 1) == Some(&b'"') => at = quote + 2,
+                Self::Backslash if text[at..quote].ends_with(b"\\") => {
+                    into.pop();
+                    at = quote + 1;
+                }
+                _ => return Some(quote + 1),
+            }
+            into.push(b'"');
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The decimal mark of a sheet's text cells. Cells that hold numbers have none.
 
-use super::text::Cells;
+use crate::read::text::Cells;
 use crate::{DataError, DecimalMark, Result};
 use calamine::{DataRef, DataType};
 

@@ -1,0 +1,92 @@
+//! A sheet as tab-separated text, so that titles, headers and gaps follow the rules of text.
+
+mod lines;
+mod marks;
+mod regions;
+
+use super::Origin;
+use super::text::Text;
+use crate::{DataError, ReadOptions, Result, limits};
+use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+use lines::Lines;
+use regions::Regions;
+use std::fs::File;
+use std::io::BufReader;
+use zip::ZipArchive;
+
+const FORMAT: &str = "xlsx";
+
+fn check_unpacked_size(archive: &mut ZipArchive<File>, name: &str) -> Result<()> {
+    limits::UNPACKED_BYTES.check(
+        name,
+        archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(usize::MAX)),
+    )?;
+    // The shared strings are held whole.
+    limits::SHARED_TEXT_BYTES
+        .check(name, archive.by_name("xl/sharedStrings.xml").map_or(0, |part| part.size() as usize))
+}
+
+pub(super) fn as_text(
+    origin: &Origin,
+    mut archive: ZipArchive<File>,
+    name: &str,
+    options: &ReadOptions,
+) -> Result<Text> {
+    check_unpacked_size(&mut archive, name)?;
+    let file = origin.open().map_err(DataError::io(name))?;
+    let mut book = Xlsx::new(BufReader::new(file)).map_err(DataError::corrupt(name, FORMAT))?;
+    let all = book.sheet_names();
+    let mut worksheets = book.sheets_metadata().to_vec();
+    worksheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
+    let sheets: Vec<String> = match options.sheets.first() {
+        Some(wanted) => {
+            let numbered = || all.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+            let unknown = || {
+                DataError::unusable(
+                    name,
+                    format!(
+                        "has no sheet {wanted:?}; its sheets are {}",
+                        cca_core::short_list(&all)
+                    ),
+                )
+            };
+            vec![
+                all.iter()
+                    .find(|sheet| sheet.trim().to_lowercase() == wanted.trim().to_lowercase())
+                    .or_else(numbered)
+                    .ok_or_else(unknown)?
+                    .clone(),
+            ]
+        }
+        None => worksheets
+            .iter()
+            .filter(|sheet| sheet.visible == SheetVisible::Visible)
+            .map(|sheet| sheet.name.clone())
+            .collect(),
+    };
+    if let Some(chart) =
+        sheets.iter().find(|own| worksheets.iter().all(|sheet| sheet.name != **own))
+    {
+        let fault = format!("has a chart, and no cells, in its sheet {chart:?}; choose another");
+        return Err(DataError::unusable(name, fault));
+    }
+    let (mut lines, mut regions) = (Lines::default(), Regions::default());
+    for sheet in &sheets {
+        lines = Lines::of(&mut book, sheet, name)?;
+        if !lines.is_empty() {
+            regions = Regions::of(&mut book, &mut archive, sheet, lines.has_empty_cells())
+                .map_err(DataError::corrupt(name, FORMAT))?;
+            break;
+        }
+    }
+    let decimal =
+        options.decimal.map_or_else(|| lines.marks.elected(name), |mark| Ok(Some(mark)))?;
+    let options =
+        ReadOptions { separator: Some(b'\t'), encoding: None, decimal, ..options.clone() };
+    let spool = Origin::Spool(lines.spooled(decimal, &regions, name)?);
+    let totals = regions
+        .totals
+        .iter()
+        .map(|totals| format!("its table's totals (row {})", totals.end.0 + 1));
+    Ok(Text::new(spool, name, &options)?.of_sheet(totals.collect()))
+}
