@@ -7,6 +7,7 @@ use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use std::borrow::Cow;
 
 pub enum Array<'py> {
     F64(PyReadonlyArray2<'py, f64>),
@@ -39,7 +40,7 @@ impl Array<'_> {
 }
 
 /// A label column, its levels, and where its indicators begin.
-pub type CategoryTuple = (String, Vec<String>, usize);
+type CategoryTuple = (String, Vec<String>, usize);
 
 /// The values, then the variables' names, categories and precisions where they are known.
 #[derive(FromPyObject)]
@@ -64,12 +65,10 @@ pub struct Labels<'py>(PyReadonlyArray1<'py, i64>, Vec<String>);
 
 impl Labels<'_> {
     /// `None` for a negative index, which marks a missing label.
-    pub fn texts(&self) -> Vec<Option<&str>> {
-        self.0
-            .as_array()
-            .iter()
-            .map(|&code| self.1.get(code as usize).map(String::as_str))
-            .collect()
+    pub fn texts(&self) -> Vec<Option<Cow<'_, str>>> {
+        let levels: Vec<_> =
+            self.1.iter().map(|level| cca_core::labels::canonical(level)).collect();
+        self.0.as_array().iter().map(|&code| levels.get(code as usize).cloned()).collect()
     }
 
     fn keys(&self) -> Vec<u64> {
@@ -118,7 +117,9 @@ impl Data<'_> {
             if let Some(groups) = groups {
                 sets = sets.groups(groups.keys())?;
             }
-            classes.iter().try_fold(sets, |sets, classes| sets.classes(classes.keys()))
+            classes.iter().try_fold(sets, |sets, Labels(codes, levels)| {
+                sets.coded_classes(codes.as_array().iter().map(|&code| code as usize), levels)
+            })
         };
         build().map_err(value_error)
     }

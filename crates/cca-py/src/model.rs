@@ -1,12 +1,17 @@
 //! The fitted model.
 
-use crate::data::{Array, CategoryTuple, Data, Matrix, matrix, matrix_from, work_of};
+use crate::data::{Array, Data, Matrix, matrix, matrix_from, work_of};
 use crate::report::Report;
 use crate::settings::Parameters;
 use crate::{value_error, work};
 use cca_core::faer::MatMut;
-use cca_core::{Estimator, NewRows, Note};
+use cca_core::{Error, Estimator, NewRows, Note, Term};
+use cca_report::output::{OutputError, write_whole};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
 
 #[pyclass(frozen, module = "cca_rs._native")]
 pub struct Model(pub cca_core::Model);
@@ -23,9 +28,6 @@ pub fn fit(py: Python, parameters: Parameters, data: Data) -> PyResult<Model> {
     };
     work::run(py, parameters.work(work_of(&sets)), fit).map(Model)
 }
-
-/// A block's name, its width, its variables' names if it has any, and its categories.
-type BlockTuple<'a> = (&'a str, usize, Option<Vec<String>>, Vec<CategoryTuple>);
 
 #[pymethods]
 impl Model {
@@ -66,17 +68,39 @@ impl Model {
         self.0.notes().iter().map(note_tuple).collect()
     }
 
-    /// A set, or past the last set the covariates.
-    fn block(&self, index: usize) -> Option<BlockTuple<'_>> {
+    /// The name and width of a set, or past the last set of the covariates, and its variables' names
+    /// if it has any.
+    fn block(&self, index: usize) -> Option<(&str, usize, Option<Vec<Cow<'_, str>>>)> {
         let block = self.0.schema().blocks().get(index)?;
-        let names = block
-            .is_named()
-            .then(|| (0..block.width()).map(|j| block.variable(j).into()).collect());
-        let categories = block
-            .categories()
-            .iter()
-            .map(|category| (category.column.clone(), category.levels.clone(), category.first));
-        Some((block.name(), block.width(), names, categories.collect()))
+        let names =
+            block.is_named().then(|| (0..block.width()).map(|j| block.variable(j)).collect());
+        Some((block.name(), block.width(), names))
+    }
+
+    fn has_categories(&self, index: usize) -> bool {
+        self.0.schema().blocks().get(index).is_some_and(|block| !block.categories().is_empty())
+    }
+
+    /// The columns that a block with names was made from, each with its levels, if it has any.
+    fn terms(&self, index: usize) -> Option<Vec<(Cow<'_, str>, &[String])>> {
+        let block = self.0.schema().blocks().get(index).filter(|block| block.is_named())?;
+        let levels = |(name, term)| match term {
+            Term::Levels(category) => (name, category.levels.as_slice()),
+            Term::Number(_) => (name, &[][..]),
+        };
+        Some(block.terms().into_iter().map(levels).collect())
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        if !self.0.has_means() {
+            return Err(value_error(Error::NoMeans("a saved model")));
+        }
+        // Here `-` is a file's name like any other.
+        let (bytes, path) = (self.to_bytes()?, Path::new(".").join(path));
+        py.detach(|| write_whole(&path, &bytes)).map_err(|error| match error {
+            OutputError::Io { ref cause, .. } => io::Error::new(cause.kind(), error).into(),
+            _ => PyValueError::new_err(error.to_string()),
+        })
     }
 
     /// One matrix for each set; none for the weights of a kernel model.
@@ -117,6 +141,7 @@ impl Model {
         let cost =
             if self.0.x().weights().is_some() { (width + 8) * (columns + 8) } else { 1 << 16 };
         let filled = work::run(py, rows.saturating_mul(cost), |monitor| {
+            cca_core::ensure_memory("the result", rows * columns, "pass the rows in batches")?;
             let mut filled = cca_core::linalg::untouched_zeros(rows * columns);
             self.0.apply_into(
                 new,

@@ -35,7 +35,7 @@ pub fn analyse(
             .run(&*parameters.estimator(sets.schema().sets().len(), monitor)?, &sets)?;
         let mut exhibit =
             plots.then(|| Exhibit::new(&analysis, colours.as_ref().map(|(name, _)| *name)));
-        let label = |row: usize| colours.as_ref()?.1.get(row).copied().flatten().map(Into::into);
+        let label = |row: usize| colours.as_ref()?.1.get(row).cloned().flatten().map(Into::into);
         exhibit.iter_mut().try_for_each(|exhibit| exhibit.push(&analysis.model, &sets, label))?;
         Ok(Report::new(analysis, exhibit))
     })

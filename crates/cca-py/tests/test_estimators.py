@@ -120,7 +120,7 @@ def test_moments_merge_only_with_the_same_levels(related):
     np.testing.assert_allclose(merged.correlations_, whole.correlations_)
 
 
-def test_models_of_the_command_open_here_and_are_saved_unchanged(root, tmp_path):
+def test_models_of_the_command_open_here_and_are_saved_whole(root, tmp_path):
     folder = root / "crates/cca-cli/tests/models/v1"
     paths, new = sorted(folder.glob("*.cca")), pd.read_csv(folder / "new.csv").head(3)
     assert len(paths) == 10
@@ -129,7 +129,11 @@ def test_models_of_the_command_open_here_and_are_saved_unchanged(root, tmp_path)
         scores = model.transform_set(new, 0, covariates=new if path.stem == "prepared" else None)
         np.testing.assert_allclose(scores[:, 0], expected.filter(regex="_1$").iloc[:3, 0])
         model.save(tmp_path / "model")
-        assert (tmp_path / "model").read_bytes() == path.read_bytes()
+        again = cca_rs.load(tmp_path / "model")
+        assert again.report().to_json() == model.report().to_json()
+        # Apart from its frame and a key that version 2 adds, the record is the same to the bit.
+        body = (tmp_path / "model").read_bytes()[19:].replace(b"\xabfrom_matrix\xc2", b"")
+        assert body == path.read_bytes()[19:]
 
 
 def test_the_command_opens_a_model_from_here(root, penguins, tmp_path):

@@ -10,9 +10,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import r2_score
 
 from . import _native
-from ._data import Array, Data, as_fitted, check_aligned, gather, is_vector
+from ._columns import Array, as_fitted
+from ._data import Data, gather, is_vector, seed, weights
+from ._frames import check_aligned
 from ._moments import Moments
-from ._report import Report, warn, write_whole
+from ._report import Report, warn
 
 
 class BaseCCA(BaseEstimator):
@@ -55,7 +57,10 @@ class BaseCCA(BaseEstimator):
         self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
 
     def _parameters(self) -> dict[str, Any]:
-        return {"method": self._method} | {name: getattr(self, name) for name in self._names}
+        parameters = {name: getattr(self, name) for name in self._names}
+        if "random_state" in parameters:
+            parameters["random_state"] = seed(parameters["random_state"])
+        return {"method": self._method} | parameters
 
     def _sets(self, X: Any, y: Any) -> Sequence[Any]:
         if y is None:
@@ -77,9 +82,9 @@ class BaseCCA(BaseEstimator):
     ) -> Self:
         """Take on a fitted model. With `flat_target`, y was a vector, as predictions will be."""
         self.model_, self._flat_target = model, flat_target
-        _, self.n_features_in_, names, _ = model.block(0) or ("", 0, None, [])
+        _, self.n_features_in_, names = model.block(0) or ("", 0, None)
         self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
+        if names is not None and not _native.are_positions(names):
             self.feature_names_in_ = np.array(names, dtype=object)
         warn(notes)
         return self
@@ -152,7 +157,7 @@ class BaseCCA(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model in the format that `load`, the command and the Rust crates read."""
-        write_whole(path, self._fitted.to_bytes())
+        self._fitted.save(path)
 
     @property
     def correlations_(self) -> Array:
@@ -205,6 +210,7 @@ class TwoSets(TransformerMixin, RegressorMixin, MultiOutputMixin, BaseCCA):
 
     def transform(self, X: Any, y: Any = None, *, covariates: Any = None) -> Any:
         """The scores of X; given y, the scores of both."""
+        check_aligned([X, y])
         scores = self._apply(0, X, covariates)
         return scores if y is None else (scores, self._apply(1, y, covariates))
 
@@ -219,10 +225,9 @@ class TwoSets(TransformerMixin, RegressorMixin, MultiOutputMixin, BaseCCA):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, covariates: Any = None) -> float:
         """R² of `predict`, as in scikit-learn. To tune for correlation, use `correlation_score`."""
-        predicted = self.predict(X, covariates=covariates)
-        return float(
-            r2_score(as_fitted(self._fitted, 1, y), predicted, sample_weight=sample_weight)
-        )
+        check_aligned([X, y, sample_weight, covariates])
+        observed, predicted = as_fitted(self._fitted, 1, y), self.predict(X, covariates=covariates)
+        return float(r2_score(observed, predicted, sample_weight=weights(sample_weight)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the scores of X."""
@@ -262,6 +267,7 @@ class ManySets(BaseCCA):
                 f"give a list of the model's {self._fitted.set_count()} sets, "
                 "or use transform_set for one alone"
             )
+        check_aligned(X)
         return [self._apply(index, each, covariates) for index, each in enumerate(X)]
 
     def fit_transform(self, X: Sequence[Any], y: None = None, **rows: Any) -> list[Array]:

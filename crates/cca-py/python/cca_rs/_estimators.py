@@ -9,7 +9,8 @@ import numpy as np
 
 from . import _native
 from ._base import BaseCCA, ManySets, TwoSets
-from ._data import Array
+from ._columns import Array
+from ._data import Seed
 
 PerSet = float | Sequence[float]
 
@@ -20,12 +21,16 @@ class ScorePair(NamedTuple):
     x: Array
     y: Array
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.x.shape
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.x, name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return tuple.__getitem__(self, key) if isinstance(key, int | slice) else self.x[key]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self.x, dtype=dtype, copy=copy)
+        return np.array(self.x, dtype=dtype) if copy else np.asarray(self.x, dtype=dtype)
 
 
 class CCA(TwoSets):
@@ -71,7 +76,7 @@ class RidgeCCA(TwoSets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 
@@ -117,7 +122,7 @@ class KernelCCA(TwoSets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 
@@ -138,7 +143,7 @@ class SparseCCA(TwoSets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 
@@ -159,7 +164,7 @@ class WithinClassCCA(TwoSets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 
@@ -180,7 +185,7 @@ class DiscriminantCCA(TwoSets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 
@@ -201,7 +206,7 @@ class MultisetCCA(ManySets):
         impute: str | None = None,
         standardize: bool = True,
         rank_tol: float | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self._keep(locals())
 

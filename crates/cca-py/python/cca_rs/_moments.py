@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from . import _native
-from ._data import gather, matrix, refuse_single_levels
+from ._columns import matrix, refuse_single_levels
+from ._data import gather
 
 
 class Moments:
@@ -32,7 +33,10 @@ class Moments:
 
     @classmethod
     def from_covariance(cls, covariance: Any, n_rows: int, widths: Sequence[int]) -> Self:
-        """From a covariance or correlation matrix whose sets, of these widths, stand in order."""
+        """From a covariance or correlation matrix whose sets, of these widths, stand in order.
+
+        It has no means, so it cannot be merged, and its fit cannot score rows or be saved.
+        """
         return cls._wrapping(
             _native.Moments.from_covariance(matrix(covariance), n_rows, list(widths))
         )

@@ -1,9 +1,10 @@
 """Reports, and the notes in them as warnings."""
 
 import html
-import os
 import warnings
+from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -16,29 +17,35 @@ class CCAWarning(UserWarning):
 
 def warn(notes: list[tuple[str, str]]) -> None:
     for kind, message in notes:
-        warnings.warn(f"{kind}: {message}", CCAWarning, stacklevel=4)
+        warnings.warn(f"{kind}: {_native.visible(message)}", CCAWarning, stacklevel=4)
 
 
-def write_whole(path: str | os.PathLike[str], contents: bytes) -> None:
-    """Write a file that appears whole or not at all."""
-    place = os.path.realpath(path)
-    draft = f"{place}.{os.urandom(4).hex()}.part"
-    try:
-        with open(draft, "xb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, place)
-    finally:
-        if os.path.exists(draft):
-            os.remove(draft)
+class Rendered:
+    """All that a native report gives, as plain values, so that any later release can unpickle it."""
+
+    _PARTS = ("model", "verdict", "notes", "text", "markdown", "json", "html", "figures")
+
+    def __init__(self, native: "_native.Report | Rendered") -> None:
+        self._parts = {name: getattr(native, name)() for name in self._PARTS}
+        self._tables = native.tables(False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._PARTS:
+            raise AttributeError(name)
+        return lambda: self._parts[name]
+
+    def tables(self, checks_only: bool) -> dict[str, dict[str, Any]]:
+        return deepcopy(self._tables)
 
 
 class Report:
     """A result for reading. It prints as text, and shows as a page in a notebook."""
 
-    def __init__(self, native: _native.Report) -> None:
+    def __init__(self, native: _native.Report | Rendered) -> None:
         self._report = native
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_report": Rendered(self._report)}
 
     def __repr__(self) -> str:
         return self._report.text()

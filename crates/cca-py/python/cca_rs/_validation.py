@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from . import _native
 from ._base import BaseCCA
-from ._data import Array, is_vector, labels
-from ._report import Report, warn
+from ._columns import Array
+from ._data import Seed, is_vector, labels, seed
+from ._frames import check_aligned
+from ._report import Rendered, Report, warn
 
 Checks = tuple[int | None, int | None, int, int, int, int]
 
@@ -20,8 +23,9 @@ def checks(
     split_half: int = 0,
     permutations: int = 0,
     bootstrap: int = 0,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
 ) -> Checks:
+    random_state = seed(random_state)
     for name, value in dict(locals()).items():
         if value is not None and not (isinstance(value, int | np.integer) and value >= 0):
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
@@ -32,9 +36,13 @@ class Analysis:
     """A fit with its checks. Each array has a value for each component; NaN is undefined."""
 
     def __init__(self, estimator: BaseCCA, native: _native.Report, flat_target: bool) -> None:
-        self._kind, self._parameters = type(estimator), estimator._parameters()
-        self._result, self._flat_target = native, flat_target
+        self._kind, self._parameters = type(estimator), estimator.get_params(deep=False)
+        self._result: _native.Report | Rendered = native
+        self._flat_target = flat_target
         warn(native.notes())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_result": Rendered(self._result)}
 
     def __repr__(self) -> str:
         return repr(self.report())
@@ -48,8 +56,7 @@ class Analysis:
     @cached_property
     def estimator(self) -> BaseCCA:
         """The estimator, fitted to all rows."""
-        parameters = {name: self._parameters[name] for name in self._kind._get_param_names()}
-        return self._kind(**parameters)._adopt(self._result.model(), [], self._flat_target)
+        return self._kind(**self._parameters)._adopt(self._result.model(), [], self._flat_target)
 
     @property
     def verdict(self) -> str:
@@ -122,6 +129,7 @@ def _run(
     data = estimator._gather(X, y, **rows)
     colours = None
     if color_by is not None:
+        check_aligned([*estimator._sets(X, y), *rows.values(), color_by])
         colours = str(getattr(color_by, "name", None) or "label"), labels(color_by, None)
         if len(colours[1][0]) != len(data[0][0][0]):
             raise ValueError("color_by must have one label for each row")
@@ -139,7 +147,7 @@ def analyse(
     split_half: int = 0,
     permutations: int = 0,
     bootstrap: int = 0,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     color_by: Any = None,
     **rows: Any,
 ) -> Analysis:
@@ -159,7 +167,7 @@ def cross_validate(
     *,
     cv: int = 5,
     n_repeats: int | None = None,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     **rows: Any,
 ) -> Analysis:
     """Gives `held_out_correlations` and `held_out_spread`."""
@@ -172,7 +180,7 @@ def split_half(
     y: Any = None,
     *,
     n_repeats: int = 100,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     **rows: Any,
 ) -> Analysis:
     """Gives `held_out_correlations`, `half_correlations`, and the two similarities."""
@@ -185,7 +193,7 @@ def permutation_test(
     y: Any = None,
     *,
     n_permutations: int = 1000,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     **rows: Any,
 ) -> Analysis:
     """Gives `p_values` for the hypothesis that the sets are independent."""
@@ -200,16 +208,30 @@ def bootstrap(
     y: Any = None,
     *,
     n_resamples: int = 1000,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     **rows: Any,
 ) -> Analysis:
     """Gives `correlation_low` and `correlation_high`, and the report's `bootstrap_variables`."""
     return _run(estimator, X, y, checks(0, bootstrap=n_resamples, random_state=random_state), rows)
 
 
-def correlation_score(estimator: Any, X: Any, y: Any) -> float:
-    """The first pair's correlation on these rows: a `scoring` for scikit-learn's searches."""
+def correlation_score(estimator: Any, X: Any, y: Any, *, covariates: Any = None) -> float:
+    """The first pair's correlation on these rows: a `scoring` for scikit-learn's searches.
+
+    A search hands it `covariates` where scikit-learn's metadata routing is enabled.
+    """
+    check_aligned([X, y, covariates])
     if isinstance(estimator, Pipeline):
         X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
-    first, second = estimator.transform_set(X, 0), estimator.transform_set(y, 1)
+    first = estimator.transform_set(X, 0, covariates=covariates)
+    second = estimator.transform_set(y, 1, covariates=covariates)
     return float(np.corrcoef(first[:, 0], second[:, 0])[0, 1])
+
+
+def _request_covariates() -> MetadataRequest:
+    request = MetadataRequest(owner="correlation_score")
+    request.score.add_request(param="covariates", alias=True)
+    return request
+
+
+correlation_score.get_metadata_routing = _request_covariates  # type: ignore[attr-defined]
