@@ -55,3 +55,28 @@ fn continued_fraction(a: f64, b: f64, x: f64) -> f64 {
     }
     value.recip()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::f_tail;
+
+    /// From `scipy.stats.f.sf` of SciPy 1.17.1.
+    #[test]
+    fn agrees_with_scipy_at_any_degrees_of_freedom() {
+        for (f, df1, df2, expected) in [
+            (1.0001, 640_000.0, 3.2e7, 0.47743945499022244),
+            (0.9999, 640_000.0, 8e8, 0.5223128694643113),
+            (1.004, 640_000.0, 1e6, 0.038882650054603375),
+            (1.05, 640_000.0, 1e6, 1.1256579805412172e-103),
+            (4.5, 1.0, 1e7, 0.0338948780540634),
+            (0.3, 1.0, 1e9, 0.5838824208926126),
+            (2.5, 3.0, 17.5, 0.09324992632762566),
+            (0.001, 2.0, 3.0, 0.999000832685671),
+            (161.4, 1.0, 1.0, 0.050007348139564305),
+        ] {
+            let found = f_tail(f, df1, df2);
+            assert!((found / expected - 1.0).abs() < 1e-9, "{found} for {expected}");
+        }
+        assert_eq!([f_tail(0.0, 2.0, 3.0), f_tail(1e4, 4.0, 650.0)], [1.0, 0.0]);
+    }
+}
