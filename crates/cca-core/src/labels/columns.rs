@@ -1,5 +1,6 @@
 //! Finding a fit's columns among new ones.
 
+use super::canonical;
 use crate::{Error, Result, short_list};
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -20,7 +21,8 @@ pub fn are_positions(names: &[impl AsRef<str>]) -> bool {
 /// position only where the lists share no name, and one of them [only counts](are_positions).
 ///
 /// # Errors
-/// [`Error::AbsentColumns`], or [`Error::Shape`] for a wanted name that is given twice.
+/// [`Error::AbsentColumns`], or [`Error::Shape`] for a wanted name that is given twice, or for
+/// lists of unequal length that both only count.
 pub fn find_columns(wanted: &[impl AsRef<str>], given: &[impl AsRef<str>]) -> Result<Vec<usize>> {
     fn index<Name: Eq + std::hash::Hash>(
         names: impl Iterator<Item = Name>,
@@ -35,6 +37,15 @@ pub fn find_columns(wanted: &[impl AsRef<str>], given: &[impl AsRef<str>]) -> Re
     if wanted.clone().eq(given.clone()) {
         return Ok((0..given.len()).collect());
     }
+    let counts = [wanted.clone().collect::<Vec<_>>(), given.clone().collect()]
+        .map(|all| are_positions(&all));
+    if counts == [true; 2] {
+        let (wanted, given) = (wanted.len(), given.len());
+        return Err(Error::Shape(format!(
+            "the fit has {wanted} columns without names, but {given} were given"
+        )));
+    }
+    let loose = |name: &str| loose(&canonical(name));
     let exact = index(given.clone());
     // A column that is wanted under its own name cannot stand in for another.
     let taken = LazyCell::new(|| wanted.clone().collect::<HashSet<_>>());
@@ -52,13 +63,9 @@ pub fn find_columns(wanted: &[impl AsRef<str>], given: &[impl AsRef<str>]) -> Re
             None => absent.push(name),
         }
     }
-    let counts = || {
-        are_positions(&wanted.clone().collect::<Vec<_>>())
-            || are_positions(&given.clone().collect::<Vec<_>>())
-    };
     match (found.len(), absent.len()) {
         (_, 0) => Ok(found),
-        (0, width) if width == given.len() && counts() => Ok((0..width).collect()),
+        (0, width) if width == given.len() && counts.contains(&true) => Ok((0..width).collect()),
         _ => Err(Error::AbsentColumns {
             columns: short_list(absent.iter().map(|name| format!("{name:?}"))),
         }),

@@ -1,5 +1,6 @@
 //! Labels, and the levels of a categorical column.
 
+use super::times::moment;
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hasher;
@@ -54,36 +55,26 @@ labels! {
 ///
 /// assert_eq!([" 7.0", "TRUE", "1e-05"].map(canonical), ["7", "True", "0.00001"]);
 /// assert_eq!(canonical("2026-01-02T00:00:00.000"), "2026-01-02");
+/// assert_eq!(canonical("2024-03-01 00:30:00.50+01:00"), "2024-02-29 23:30:00.5");
+/// assert_eq!(canonical("2025-12-31 19:00:00-05:00"), "2026-01-01");
 /// assert_eq!(["007", "1.10", "North"].map(canonical), ["007", "1.10", "North"]);
 /// ```
 pub fn canonical(label: &str) -> Cow<'_, str> {
     let label = label.trim();
+    // This is how Python prints bytes.
+    let label =
+        label.strip_prefix("b'").and_then(|bytes| bytes.strip_suffix('\'')).unwrap_or(label);
     if !label.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         let truth = ["True", "False"].into_iter().find(|truth| truth.eq_ignore_ascii_case(label));
         return truth.unwrap_or(label).into();
     }
     // pandas adds `.0` to whole numbers in a column with missing values.
     let whole = label.strip_suffix(".0").filter(|whole| whole.parse::<i128>().is_ok());
-    whole.map(Into::into).or_else(|| moment(label)).or_else(|| plain(label)).unwrap_or(label.into())
-}
-
-/// A date with a time, less what is zero in it.
-fn moment(label: &str) -> Option<Cow<'_, str>> {
-    let (date, time) = (label.get(..10)?, label.get(10..)?.strip_prefix([' ', 'T'])?);
-    let time =
-        ["Z", "+00:00", " UTC"].iter().find_map(|utc| time.strip_suffix(utc)).unwrap_or(time);
-    let shaped = |text: &str, shape: &str| {
-        text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(shape.bytes())
-    };
-    let (seconds, fraction) = time.split_once('.').unwrap_or((time, ""));
-    if !shaped(date, "0000-00-00") || !shaped(seconds, "00:00:00") || fraction.contains(':') {
-        return None;
-    }
-    Some(match (seconds, fraction.trim_end_matches('0')) {
-        ("00:00:00", "") => date.into(),
-        (_, "") => format!("{date} {seconds}").into(),
-        (_, fraction) => format!("{date} {seconds}.{fraction}").into(),
-    })
+    whole
+        .map(Into::into)
+        .or_else(|| moment(label).map(Into::into))
+        .or_else(|| plain(label))
+        .unwrap_or(label.into())
 }
 
 /// A number that Python or R wrote with an exponent. Without the sign it may be a name, as `1e5`.

@@ -9,6 +9,7 @@
 mod columns;
 mod levels;
 mod rows;
+mod times;
 
 pub use columns::{are_positions, find_columns, loose};
 pub use levels::{Label, Levels, MOST_LEVELS, canonical, label_key, sorted_levels};
