@@ -86,3 +86,27 @@ fn summaries_of_version_1_still_open_and_merge() {
         assert_close(model.x().means(), expected.x().means(), 1e-12);
     }
 }
+
+/// Version 1 keyed a class by a hash that depended on the label's type and on the front end.
+#[test]
+fn classes_of_version_1_merge_with_their_new_selves() {
+    let summary = |rows: std::ops::Range<usize>| {
+        let labels = rows.clone().map(|row| (row % 4).to_string());
+        stored_rows(rows, |sets| Moments::of(&sets.clone().classes(labels).unwrap()).unwrap())
+    };
+    let shares = |moments: &Moments| {
+        cca_core::Problem::new(moments, &Default::default()).unwrap().class_shares().unwrap()
+    };
+    for stored in [
+        include_bytes!("records/v1/classes-numbers.moments").as_slice(),
+        include_bytes!("records/v1/classes-text.moments"),
+        include_bytes!("records/v1/classes-file.moments"),
+    ] {
+        // One class is met first, and the others only after the summary was stored again.
+        let begun =
+            Moments::merge([&Moments::from_bytes(stored).unwrap(), &summary(30..31)]).unwrap();
+        let begun = Moments::from_bytes(&begun.to_bytes().unwrap()).unwrap();
+        let merged = Moments::merge([&summary(31..60), &begun]).unwrap();
+        assert_close(&shares(&merged), &shares(&summary(0..60)), 1e-14);
+    }
+}

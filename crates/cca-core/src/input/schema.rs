@@ -1,5 +1,6 @@
 //! The names and kinds of the columns.
 
+use crate::labels::are_positions;
 use crate::{Error, Result};
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
@@ -206,7 +207,7 @@ impl Schema {
             return Ok(());
         }
         let same = |(a, b): (&Block, &Block)| {
-            let by_position = !a.is_named() || !b.is_named();
+            let by_position = are_positions(&a.variables) && are_positions(&b.variables);
             (&a.name, a.width) == (&b.name, b.width) && (by_position || a.variables == b.variables)
         };
         if (this.sets, this.blocks.len()) != (other.sets, other.blocks.len())

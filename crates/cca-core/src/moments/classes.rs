@@ -53,7 +53,8 @@ pub(super) fn class_sums(sets: &Sets, rows: Pick, origin: &[f64]) -> ClassSums {
 /// The keys under which format version 1 may hold this label: from Rust, as whatever type it had
 /// there, and hashed once more from Python and from files.
 fn version_1_keys(label: &str) -> Vec<u64> {
-    let mut spellings = vec![label.to_owned(), format!("{label} 00:00:00")];
+    let mut spellings = vec![label.to_owned(), format!(" {label}"), format!("b'{label}'")];
+    spellings.extend([" ", ".0", " 00:00:00"].map(|ending| format!("{label}{ending}")));
     let truth = ["False", "True"].iter().position(|truth| *truth == label);
     spellings.extend(truth.into_iter().flat_map(|_| [label.to_lowercase(), label.to_uppercase()]));
     let mut keys = Vec::new();

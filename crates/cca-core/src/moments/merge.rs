@@ -8,15 +8,19 @@ use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
 
 impl Moments {
-    /// The summary of the rows of all `parts`. Empty parts do no harm.
+    /// The summary of the rows of all `parts`. Empty parts do no harm. Variables are matched by
+    /// name, and stand as in the first part.
     ///
     /// # Errors
     /// [`Error::Shape`] if there is no part, or the parts differ in their variables or in
     /// whether they have classes; [`Error::NoMeans`] for a part that was made from a matrix.
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
-        let mut parts: Vec<&Self> = parts.into_iter().collect();
+        let parts: Vec<&Self> = parts.into_iter().collect();
         let any =
             *parts.first().ok_or_else(|| Error::Shape("there are no moments to merge".into()))?;
+        let copies: Vec<_> = parts.iter().map(|part| part.reordered(&any.margins.schema)).collect();
+        let mut parts: Vec<&Self> =
+            parts.iter().zip(&copies).map(|(part, copy)| copy.as_ref().unwrap_or(part)).collect();
         let mut schema = any.margins.schema.clone();
         parts.iter().try_for_each(|part| Schema::reconcile(&mut schema, &part.margins.schema))?;
         parts.retain(|part| part.rows() > 0);

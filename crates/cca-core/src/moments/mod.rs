@@ -5,6 +5,7 @@ mod classes;
 mod margins;
 mod merge;
 mod record;
+mod reorder;
 mod scatter;
 mod unguarded;
 mod wide;
