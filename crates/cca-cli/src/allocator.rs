@@ -21,7 +21,7 @@ fn refuse(bytes: usize) -> ! {
     _ = writeln!(
         std::io::stderr(),
         "error: this job needs more memory than is available (a request for {} MB more was \
-         denied); use fewer rows or variables, or allow more memory",
+         denied); use fewer rows, variables or threads, or allow more memory",
         bytes.div_ceil(1_000_000)
     );
     std::process::exit(1)

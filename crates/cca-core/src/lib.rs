@@ -37,7 +37,7 @@ pub use input::{Block, Category, Element, OwnedSets, Schema, Sets, Term, View};
 pub use kernel::{Kernel, KernelFn, KernelMap, Projection};
 pub use labels::{Label, label_key};
 pub use median::weighted_median;
-pub use memory::ensure_memory;
+pub use memory::{ensure_memory, thread_pool};
 pub use model::{Intake, Model, NewRows, ScoreSums, SetFit};
 pub use moments::Moments;
 pub use monitor::{Monitor, Progress};

@@ -2,6 +2,7 @@
 
 use crate::{Error, Result};
 use std::alloc::{self, GlobalAlloc, Layout};
+use std::num::NonZero;
 use std::sync::Mutex;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
@@ -11,6 +12,10 @@ const NEGLIGIBLE: usize = 4 << 20;
 const WORTH_ASKING: usize = 64 << 20;
 /// For what no estimate counts: threads' stacks and heaps, and the buffers of products.
 const HEADROOM: usize = 96 << 20;
+
+/// The address space that a thread claims at its first product: a heap of its own, which is mapped
+/// at twice its size, and a buffer of twice the processor's last cache.
+const THREAD: usize = 192 << 20;
 
 /// The bytes that the machine has free, within the limit of this process's container or job.
 fn available() -> Option<u64> {
@@ -61,4 +66,30 @@ pub fn ensure_memory(what: impl ToString, cells: usize, remedy: &'static str) ->
     }
     let bytes = cells.saturating_mul(size_of::<f64>()).saturating_add(HEADROOM);
     Err(Error::TooLarge { what: what.to_string(), bytes, remedy })
+}
+
+/// A pool of rayon's usual size, or of as many threads as a cap on address space leaves room for.
+/// They claim their buffers at once, so that [`ensure_memory`] sees what is really left.
+///
+/// # Errors
+/// [`Error::TooLarge`] if not even one thread can start.
+pub fn thread_pool() -> Result<rayon::ThreadPool> {
+    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let mut threads = asked.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    // Half of the room is left to the data.
+    while threads > 1 && !is_granted(threads.saturating_mul(2 * THREAD)) {
+        threads /= 2;
+    }
+    let pool =
+        is_granted(THREAD).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
+    let pool = pool.and_then(Result::ok).ok_or(Error::TooLarge {
+        what: "starting a thread".into(),
+        bytes: THREAD,
+        remedy: "allow more memory",
+    })?;
+    pool.broadcast(|_| {
+        let square = faer::Mat::zeros(64, 64);
+        crate::threads::sequentially(|| crate::linalg::product(square.as_ref(), square.as_ref()));
+    });
+    Ok(pool)
 }

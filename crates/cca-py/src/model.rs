@@ -29,6 +29,9 @@ pub fn fit(py: Python, parameters: Parameters, data: Data) -> PyResult<Model> {
     work::run(py, parameters.work(work_of(&sets)), fit).map(Model)
 }
 
+/// A block's name, its width, and its variables' names if it has any.
+type BlockTuple<'a> = (&'a str, usize, Option<Vec<Cow<'a, str>>>);
+
 #[pymethods]
 impl Model {
     #[new]
@@ -68,9 +71,8 @@ impl Model {
         self.0.notes().iter().map(note_tuple).collect()
     }
 
-    /// The name and width of a set, or past the last set of the covariates, and its variables' names
-    /// if it has any.
-    fn block(&self, index: usize) -> Option<(&str, usize, Option<Vec<Cow<'_, str>>>)> {
+    /// A set, or past the last set the covariates.
+    fn block(&self, index: usize) -> Option<BlockTuple<'_>> {
         let block = self.0.schema().blocks().get(index)?;
         let names =
             block.is_named().then(|| (0..block.width()).map(|j| block.variable(j)).collect());

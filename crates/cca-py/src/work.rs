@@ -5,7 +5,7 @@ use cca_core::threads::sequentially;
 use cca_core::{Monitor, Result};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -22,9 +22,7 @@ fn pool() -> PyResult<&'static ThreadPool> {
     if let Some((_, pool)) = known.filter(|(process, _)| *process == std::process::id()) {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new()
-        .build()
-        .map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
+    let pool = cca_core::thread_pool().map_err(value_error)?;
     Ok(known.insert((std::process::id(), Box::leak(Box::new(pool)))).1)
 }
 

@@ -7,7 +7,7 @@ pub(crate) use shared_gaps::check_shared_gaps;
 use crate::input::{Pick, check_cells};
 use crate::linalg::sum_over_blocks;
 use crate::note::{Note, NoteKind};
-use crate::threads::{chunks, fan_out};
+use crate::threads::{chunks, fan_out, threads};
 use crate::{Impute, Model, OwnedSets, Result, Sets};
 use faer::{Mat, MatMut};
 
@@ -29,6 +29,9 @@ pub(crate) fn learn(rule: Impute, sets: &Sets, rows: Pick) -> Result<(OwnedSets,
     if !values.iter().all(|mean| mean.is_finite()) {
         sets.check_cells(rows, f64::is_infinite)?;
     }
+    // For each row, a strip of columns on each thread, or the scores by which gaps are judged.
+    let scratch = 16 * threads(rows.len() * width).min(width.div_ceil(8)) + 16;
+    crate::ensure_memory("imputation", rows.len() * scratch, "use a sample of the rows")?;
     if rule == Impute::Median {
         values = medians(sets, rows);
     }

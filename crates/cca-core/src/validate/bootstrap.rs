@@ -130,6 +130,7 @@ impl Validation {
             model,
             stage: "the bootstrap",
             count: self.bootstrap,
+            copies_rows: false,
             cells: 2 * variables * components,
         };
         draws.run(notes, draw, |_, (matches, profile, drawn, left_out)| {
@@ -219,8 +220,14 @@ impl Validation {
                 .correlations)
         };
         let mut running = Running::default();
-        let draws =
-            Draws { estimator, model, stage: "the jackknife", count, cells: model.components() };
+        let draws = Draws {
+            estimator,
+            model,
+            stage: "the jackknife",
+            count,
+            copies_rows: false,
+            cells: model.components(),
+        };
         draws.run(notes, without, |_, correlations| {
             running.push(correlations.into_iter().map(fisher_z))
         })?;

@@ -149,6 +149,7 @@ impl Validation {
             model,
             stage: "cross-validation",
             count: repeats * folds.len(),
+            copies_rows: false,
             cells: 16 * components,
         };
         let draw =

@@ -55,6 +55,9 @@ impl Validation {
             .map(|rule| impute::learn(rule, sets, sets.all()))
             .transpose()?;
         let sets = filled.as_ref().map_or_else(|| sets.clone(), |(filled, _)| filled.sets());
+        // The scores or residuals of all rows, what they are made from, and a shuffled copy.
+        let copy = sets.rows() * sets.schema.width();
+        crate::ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
         let statistic = statistic(estimator, &sets, model)?;
         let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
         let (mut as_extreme, mut fitted, mut nulls) =
@@ -72,6 +75,7 @@ impl Validation {
             model,
             stage: "the permutation test",
             count: self.permutations,
+            copies_rows: true,
             cells: observed.len(),
         };
         draws.run(notes, draw, |_, (statistics, null)| {

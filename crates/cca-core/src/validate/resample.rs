@@ -14,6 +14,8 @@ pub(super) struct Draws<'a> {
     pub model: &'a Model,
     pub stage: &'static str,
     pub count: usize,
+    /// Whether each draw makes its own copy of all rows.
+    pub copies_rows: bool,
     /// The cells of one draw's result, which limits how many are held at once.
     pub cells: usize,
 }
@@ -22,7 +24,9 @@ impl Draws<'_> {
     /// Many draws for each thread; but no more than the memory can fit at once, if that is fewer
     /// than the threads.
     fn batch_size(&self) -> usize {
-        let each = resample_cells(self.estimator, &self.model.schema, self.model.rows);
+        let Model { schema, rows, .. } = self.model;
+        let copy = if self.copies_rows { rows * schema.width() } else { 0 };
+        let each = copy + resample_cells(self.estimator, schema, *rows);
         let (all, mut at_once) = (threads(usize::MAX), threads(usize::MAX).min(self.count));
         while at_once > 1 && !has_room(at_once.saturating_mul(each)) {
             at_once /= 2;

@@ -81,6 +81,7 @@ impl Validation {
             model,
             stage: "split-half validation",
             count: self.split_half,
+            copies_rows: false,
             cells: 4 * model.components(),
         };
         draws.run(notes, draw, |_, comparison| {

@@ -115,6 +115,9 @@ struct Expansion {
 impl KernelCca {
     fn inputs(&self, problem: &Problem, sets: &Sets) -> Result<Vec<Input>> {
         let choices = per_set("the kernel", &self.kernels, problem.schema())?;
+        // The prepared rows, what they are made from, and their scores.
+        let cells = sets.rows() * (2 * sets.schema().width() + 6 * DEFAULT_COMPONENTS);
+        cca_core::ensure_memory("kernel CCA", cells, "use a sample of the rows")?;
         let input = |(set, choice): (usize, KernelChoice)| {
             let projection = problem.projection(set)?;
             let rows = projection.apply(problem.residuals(sets, set, 0..sets.rows()));
