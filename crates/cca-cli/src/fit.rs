@@ -209,7 +209,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
         let figures = report.figures(exhibit.as_ref()).into_iter();
         figures.map(|figure| (folder.as_path(), format!("{}.svg", figure.name), figure.svg.into()))
     });
-    staging.write_folders(&report, tables.chain(plots))?;
+    staging.write_folders(&analysis.model, tables.chain(plots))?;
     if let Some(path) = &outputs.html {
         write_report(&mut staging, path, Format::Html)?;
     }

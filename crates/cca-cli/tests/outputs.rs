@@ -119,3 +119,73 @@ fn tables_and_plots_each_get_a_file() {
             && scratch.read("report.MD").starts_with("# Classical CCA")
     );
 }
+
+#[test]
+fn nothing_is_written_into_an_input_folder_or_through_a_descriptor_to_an_input() {
+    let scratch = Scratch::new();
+    let parts = root().join("crates/cca-data/tests/files/parts");
+    scratch.shell(&format!(
+        "cp -r '{}' parts; mv parts/part-2.parquet kept; ln -s ../kept parts/2",
+        parts.display()
+    ));
+    for output in ["--scores parts/2", "--scores kept", "--save parts/new", "--tables parts/out"] {
+        assert!(
+            scratch
+                .refusal(&format!("fit parts --x a_int8 --y b {output}"))
+                .contains("is an input")
+        );
+    }
+    let original = scratch.read(PENGUINS);
+    assert!(!scratch.shell(&format!("cca fit {PENGUINS} {SETS} >> {PENGUINS}")).status.success());
+    assert_eq!(scratch.read(PENGUINS), original);
+}
+
+#[test]
+fn descriptors_are_written_through_and_files_keep_their_modes() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::new();
+    let fit = format!("cca fit {PENGUINS} {SETS}");
+    let script = format!(
+        "echo before > log; {fit} -o /dev/stderr 2>> log; echo after >> log
+         ln -s /dev/fd/3 link; {{ echo before >&3; {fit} -o link; echo after >&3; }} 3> shared
+         touch model; chmod 640 model; ln -s later dangling; {fit} --save model -o dangling"
+    );
+    assert!(scratch.shell(&script).status.success());
+    let expected = format!("before\n{}after\n", scratch.read("later"));
+    assert_eq!([scratch.read("log"), scratch.read("shared")], [expected.as_str(); 2]);
+    assert_eq!(scratch.path("model").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_folder_holds_one_fit_and_the_user_s_own_files() {
+    let scratch = Scratch::new();
+    let has = |name: &str| scratch.path("out").join(name).exists();
+    let first = format!("fit {PENGUINS} {SETS} --permutations 19 --bootstrap 19");
+    scratch.run(&format!("{first} --tables out"));
+    scratch.run(&format!("fit {PENGUINS} {SETS} --plots out"));
+    assert!(has("permutation.csv") && has("scores-1.svg"), "both come from one fit");
+    scratch.write("out/mine.csv", "mine");
+    scratch.write("out/bootstrap.csv", "edited");
+    let second = format!("fit {PENGUINS} --x bill_length_mm --y body_mass_g --tables out");
+    scratch.run(&second);
+    assert!(
+        !has("permutation.csv") && !has("scores-1.svg") && has("mine.csv") && has("bootstrap.csv")
+    );
+    assert!(scratch.refusal(&format!("{first} --tables out")).contains("bootstrap.csv would be"));
+    assert!(scratch.read("out/bootstrap.csv") == "edited" && !has("permutation.csv"));
+    // Without its list, only a file that would stay as it is can be known.
+    std::fs::remove_file(scratch.path("out/.cca-files")).unwrap();
+    assert!(scratch.refusal(&format!("{first} --tables out")).contains("would be replaced"));
+    scratch.run(&second);
+    scratch.run(&format!("{first} --tables new/tables -o new/report.md"));
+}
+
+#[test]
+fn no_output_bears_the_ending_of_another_format() {
+    let scratch = Scratch::new();
+    for output in ["-o r.docx", "-o r.PDF", "--html r.pdf", "--scores s.xlsx", "--scores s.csv.gz"]
+    {
+        assert!(scratch.refusal(&format!("fit {PENGUINS} {SETS} {output}")).starts_with("[2]"));
+    }
+    assert_eq!(scratch.files(), ["examples"]);
+}

@@ -10,10 +10,10 @@ mod place;
 
 pub use place::discard_drafts;
 
-use crate::Report;
-use folder::{Checksum, LIST, Listing, begins_alike};
+use cca_core::Model;
+use folder::{LIST, Listing, holds};
 use place::{Draft, Place, open_descriptor, resolved};
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -31,8 +31,8 @@ pub enum OutputError {
     Shared(String),
 
     #[error(
-        "{0} is not as an earlier fit left it, and would be replaced; move it, or choose another \
-         folder"
+        "{0} would be replaced, but is not known to be an earlier fit's untouched file; move it, or \
+         choose another folder"
     )]
     NotOurs(String),
 
@@ -68,6 +68,8 @@ pub struct Staging {
     inputs: HashSet<PathBuf>,
     /// The files that were announced.
     announced: Vec<PathBuf>,
+    /// The folders that were announced, which are made when a file goes into them.
+    folders: Vec<PathBuf>,
     staged: Vec<(Draft, PathBuf)>,
     /// Earlier fits' files, which go when the new ones come.
     stale: Vec<PathBuf>,
@@ -114,16 +116,6 @@ impl Staging {
             // A terminal may well be both.
             staging.inputs.extend(paths.filter(|path| path.is_file() || path.is_dir()));
         }
-        for path in files {
-            let place = staging.place(path)?;
-            if staging.announced.contains(&place.identity()) && *path != Path::new("/dev/null") {
-                return Err(OutputError::Shared(shown(path)));
-            }
-            if let Place::File(place) = &place {
-                Draft::beside(place).map_err(cannot_write(path))?;
-            }
-            staging.announced.push(place.identity());
-        }
         for folder in folders {
             let place = resolved(folder).map_err(cannot_write(folder))?;
             staging.place(&folder.join(LIST)).map_err(|error| match error {
@@ -132,8 +124,26 @@ impl Staging {
             })?;
             let existing = place.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&place);
             Draft::beside(&existing.join(LIST)).map_err(cannot_write(folder))?;
+            staging.folders.push(place);
+        }
+        for path in files {
+            let place = staging.place(path)?;
+            if staging.announced.contains(&place.identity()) && *path != Path::new("/dev/null") {
+                return Err(OutputError::Shared(shown(path)));
+            }
+            if let Place::File(place) = &place
+                && staging.unmade_folder(place).is_none()
+            {
+                Draft::beside(place).map_err(cannot_write(path))?;
+            }
+            staging.announced.push(place.identity());
         }
         Ok(staging)
+    }
+
+    fn unmade_folder<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let is_announced = |folder: &Path| self.folders.iter().any(|own| own.starts_with(folder));
+        file.parent().filter(|folder| is_announced(folder) && !folder.exists())
     }
 
     fn place(&self, path: &Path) -> Result<Place> {
@@ -173,6 +183,9 @@ impl Staging {
                 return Err(OutputError::Shared(shown(path)).into());
             }
             Place::File(place) => {
+                self.unmade_folder(&place)
+                    .map_or(Ok(()), fs::create_dir_all)
+                    .map_err(cannot_write(path))?;
                 let draft = Draft::beside(&place).map_err(cannot_write(path))?;
                 through(&mut draft.file())?;
                 draft.file().sync_data().map_err(cannot_write(path))?;
@@ -186,47 +199,40 @@ impl Staging {
         if has_left.get() { Ok(()) } else { outcome }
     }
 
-    /// Writes each of the report's `files`, given as its folder, name and contents, in place of those
-    /// of any other fit. Folders are made if need be.
+    /// Writes `files` about a model, each given as a folder that was announced, name and contents. They replace the
+    /// earlier files of their kind, and all that are about another model.
     ///
     /// # Errors
     /// Any [`OutputError`].
     pub fn write_folders<'a>(
         &mut self,
-        report: &Report,
+        model: &Model,
         files: impl IntoIterator<Item = (&'a Path, String, Vec<u8>)>,
     ) -> Result<()> {
-        let (mut folders, mut fit) = (BTreeMap::new(), None);
+        let fit = LazyCell::new(|| crc32fast::hash(&model.to_bytes().unwrap_or_default()));
+        let mut folders = BTreeMap::new();
         for (folder, name, contents) in files {
-            let (path, failed) = (folder.join(&name), cannot_write(folder));
-            fs::create_dir_all(folder).map_err(&failed)?;
+            let (path, checksum) = (folder.join(&name), crc32fast::hash(&contents));
             let (earlier, new): &mut (_, Listing) = folders
-                .entry(resolved(folder).map_err(&failed)?)
+                .entry(resolved(folder).map_err(cannot_write(folder))?)
                 .or_insert_with(|| (Listing::read(folder), Listing::default()));
-            let fit = match fit {
-                Some(fit) => fit,
-                None => *fit.insert(Checksum::of(|sum| report.write_json(sum)).map_err(&failed)?),
-            };
             if self.announced.contains(&self.place(&path)?.identity()) {
                 return Err(OutputError::Shared(shown(&path)));
             }
-            self.write(&path, |out| out.write_all(&contents).map_err(cannot_write(&path)))?;
-            let is_ours = || match (&earlier, self.staged.last()) {
-                (Some(earlier), _) => earlier.is_untouched(folder, &name),
-                (None, draft) => draft.is_some_and(|(draft, _)| begins_alike(&path, draft.path())),
-            };
-            if path.is_file() && !is_ours() {
+            if path.is_file() && !earlier.is_untouched(folder, &name) && !holds(&path, checksum) {
                 return Err(OutputError::NotOurs(shown(&path)));
             }
-            new.0.insert(name, [fit, crc32fast::hash(&contents)]);
+            self.write(&path, |out| out.write_all(&contents).map_err(cannot_write(&path)))?;
+            new.0.insert(name, [*fit, checksum]);
         }
         for (folder, (earlier, mut new)) in folders {
-            let earlier = earlier.unwrap_or_default();
+            let kind = |name: &String| Path::new(name).extension().map(ToOwned::to_owned);
+            let kinds: HashSet<_> = new.0.keys().map(kind).collect();
             for (name, checksums) in &earlier.0 {
                 if new.0.contains_key(name) || !earlier.is_untouched(&folder, name) {
                     continue;
                 }
-                if Some(checksums[0]) == fit {
+                if checksums[0] == *fit && !kinds.contains(&kind(name)) {
                     new.0.insert(name.clone(), *checksums);
                 } else if !self.announced.contains(&self.place(&folder.join(name))?.identity()) {
                     self.stale.push(folder.join(name));

@@ -34,6 +34,9 @@ impl Place {
         if path == Path::new("-") {
             return Ok(Self::Descriptor(1));
         }
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
         let (descriptors, mut path) =
             (Path::new("/dev/fd").canonicalize(), std::path::absolute(path)?);
         for _ in 0..MOST_LINKS {
@@ -141,10 +144,6 @@ impl Draft {
 
     pub fn file(&self) -> &File {
         self.file.as_file()
-    }
-
-    pub fn path(&self) -> &Path {
-        self.file.path()
     }
 
     pub fn move_to(self, place: &Path) -> io::Result<()> {
