@@ -19,7 +19,6 @@ pub(super) struct Lines {
     /// For each row that has cells: its number, how many fields it has, and where it begins.
     rows: Vec<(u32, u32, usize)>,
     width: u32,
-    cells: usize,
     /// The bytes of all text cells, each of which may repeat a long shared string.
     text_bytes: usize,
     pub marks: SheetMarks,
@@ -79,27 +78,35 @@ impl Lines {
             self.push(value);
             self.marks.see(row, column as usize, value);
             self.rows.push((row, column + 1, start));
-            (self.width, self.cells) = (self.width.max(column + 1), self.cells + 1);
+            self.width = self.width.max(column + 1);
             limits::SHARED_TEXT_BYTES.check(name, self.text_bytes)?;
             limits::SHEET_CELLS.check(name, self.rows.len() * self.width as usize)?;
         }
         Ok(())
     }
 
-    /// Another thread writes each run of cells while the next is parsed.
-    pub fn of(book: &mut Xlsx<BufReader<File>>, sheet: &str, name: &str) -> Result<Self> {
+    /// Another thread writes each run of cells while the next is parsed. In a workbook that is
+    /// `uncalculated`, a formula's 0 only holds the place of its value.
+    pub fn of(
+        book: &mut Xlsx<BufReader<File>>,
+        sheet: &str,
+        name: &str,
+        uncalculated: bool,
+    ) -> Result<Self> {
         const RUN: usize = 1 << 14;
         let corrupt = DataError::corrupt(name, FORMAT);
         let mut reader = book.worksheet_cells_reader(sheet).map_err(&corrupt)?;
         let mut parse = || {
             let cells = std::iter::from_fn(|| reader.next_cell_with_formula_metadata().transpose());
             let cells = cells.map(|cell| {
-                cell.map(|cell| match (cell.value, cell.formula) {
-                    (DataRef::Empty, Some(_)) => Cell::new(
+                cell.map(|cell| {
+                    let lacks_value =
+                        cell.value.is_empty() || uncalculated && cell.value == DataRef::Float(0.0);
+                    let marker = || DataRef::Error(CellErrorType::Other(UNCALCULATED.into()));
+                    Cell::new(
                         cell.pos,
-                        DataRef::Error(CellErrorType::Other(UNCALCULATED.into())),
-                    ),
-                    (value, _) => Cell::new(cell.pos, value),
+                        if cell.formula.is_some() && lacks_value { marker() } else { cell.value },
+                    )
                 })
             });
             cells.take(RUN).collect::<Result<Vec<_>, _>>().map_err(&corrupt)
@@ -118,10 +125,6 @@ impl Lines {
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
-    }
-
-    pub fn has_empty_cells(&self) -> bool {
-        self.cells < self.rows.len() * self.width as usize
     }
 
     /// The lines in a temporary file, with merged cells filled and totals removed.
@@ -152,10 +155,12 @@ impl Lines {
                         fields.get(region.start.1 as usize).filter(|_| region.start.0 == row);
                     open.extend(value.map(|value| (region, *value)));
                 }
+                let stands_alone = fields.iter().filter(|field| !field.is_empty()).count() == 1;
                 for (region, value) in &open {
-                    // Text that spans columns is a heading, and would pass for a row of names.
+                    // What spans columns may be a heading, and would pass for a row.
                     let is_number = value.replace(MARK, ".").parse::<f64>().is_ok();
-                    let last = if is_number { region.end.1 } else { region.start.1 };
+                    let last =
+                        if is_number && !stands_alone { region.end.1 } else { region.start.1 };
                     text_bytes += fill(&mut fields, region.start.1, last, value);
                 }
                 totals.for_each(|region| _ = fill(&mut fields, region.start.1, region.end.1, ""));

@@ -11,7 +11,7 @@ use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use lines::Lines;
 use regions::Regions;
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use zip::ZipArchive;
 
 const FORMAT: &str = "xlsx";
@@ -33,6 +33,12 @@ pub(super) fn as_text(
     options: &ReadOptions,
 ) -> Result<Text> {
     check_unpacked_size(&mut archive, name)?;
+    // Handles to a spooled file share their offset, so the second thread gets a copy.
+    let mut packed = Vec::new();
+    origin
+        .open()
+        .and_then(|mut file| file.read_to_end(&mut packed))
+        .map_err(DataError::io(name))?;
     let file = origin.open().map_err(DataError::io(name))?;
     let mut book = Xlsx::new(BufReader::new(file)).map_err(DataError::corrupt(name, FORMAT))?;
     let all = book.sheet_names();
@@ -70,15 +76,24 @@ pub(super) fn as_text(
         let fault = format!("has a chart, and no cells, in its sheet {chart:?}; choose another");
         return Err(DataError::unusable(name, fault));
     }
-    let (mut lines, mut regions) = (Lines::default(), Regions::default());
-    for sheet in &sheets {
-        lines = Lines::of(&mut book, sheet, name)?;
-        if !lines.is_empty() {
-            regions = Regions::of(&mut book, &mut archive, sheet, lines.has_empty_cells())
-                .map_err(DataError::corrupt(name, FORMAT))?;
-            break;
+    let uncalculated = regions::is_uncalculated(&mut archive);
+    let first_filled = || {
+        let mut all = sheets
+            .iter()
+            .map(|sheet| Ok((Lines::of(&mut book, sheet, name, uncalculated)?, sheet)));
+        all.find(|found: &Result<_>| {
+            !found.as_ref().is_ok_and(|(lines, _): &(Lines, _)| lines.is_empty())
+        })
+    };
+    let (filled, any_merged) =
+        rayon::join(first_filled, move || regions::has_merged_cells(&packed));
+    let (lines, regions) = match filled.transpose()? {
+        Some((lines, sheet)) => {
+            let regions = Regions::of(&mut book, &mut archive, sheet, any_merged);
+            (lines, regions.map_err(DataError::corrupt(name, FORMAT))?)
         }
-    }
+        None => Default::default(),
+    };
     let decimal =
         options.decimal.map_or_else(|| lines.marks.elected(name), |mark| Ok(Some(mark)))?;
     let options =

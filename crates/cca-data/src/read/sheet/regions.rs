@@ -15,7 +15,7 @@ pub(super) struct Regions {
     pub totals: Vec<Dimensions>,
 }
 
-fn members(archive: &ZipArchive<File>, folder: &str) -> Vec<String> {
+fn members(archive: &ZipArchive<impl Read + io::Seek>, folder: &str) -> Vec<String> {
     let names = archive.file_names().flatten();
     names.filter(|name| name.contains(folder) && name.ends_with(".xml")).map(Into::into).collect()
 }
@@ -29,6 +29,27 @@ fn mentions(mut part: impl Read, word: &[u8]) -> io::Result<bool> {
         bytes.drain(..bytes.len().saturating_sub(word.len()));
     }
     Ok(false)
+}
+
+/// Whether any sheet may have some. Listing them parses a sheet again, which takes far longer than
+/// this search.
+pub(super) fn has_merged_cells(file: &[u8]) -> bool {
+    let search = || -> Result<bool, Failure> {
+        let mut archive = ZipArchive::new(io::Cursor::new(file))?;
+        for part in members(&archive, "worksheets/") {
+            if mentions(archive.by_name(&part)?, b"mergeCell")? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    search().unwrap_or(true)
+}
+
+/// Whether its writer left all formulas to be calculated on opening, as XlsxWriter does.
+pub(super) fn is_uncalculated(archive: &mut ZipArchive<File>) -> bool {
+    let workbook = archive.by_name("xl/workbook.xml");
+    workbook.is_ok_and(|part| mentions(part, b"fullCalcOnLoad=\"1\"").unwrap_or(false))
 }
 
 /// The row and column of a cell such as `D12`, counted from 0.
@@ -67,21 +88,17 @@ fn totals(part: impl BufRead, names: &[&String]) -> Result<Option<Dimensions>, F
 }
 
 impl Regions {
-    /// A sheet without empty cells has no merged ones either.
+    /// `any_merged` is as [`has_merged_cells`] says.
     pub fn of(
         book: &mut Xlsx<BufReader<File>>,
         archive: &mut ZipArchive<File>,
         sheet: &str,
-        has_empty_cells: bool,
+        any_merged: bool,
     ) -> Result<Self, Failure> {
         let mut regions = Self::default();
-        // Listing merged cells parses the sheet again, which takes far longer than searching it.
-        for part in members(archive, "worksheets/").iter().filter(|_| has_empty_cells) {
-            if mentions(archive.by_name(part)?, b"mergeCell")? {
-                regions.merged = book.merge_cells_by_sheet_name(sheet)?;
-                regions.merged.sort_by_key(|region| region.start);
-                break;
-            }
+        if any_merged {
+            regions.merged = book.merge_cells_by_sheet_name(sheet)?;
+            regions.merged.sort_by_key(|region| region.start);
         }
         let tables = members(archive, "tables/");
         if !tables.is_empty() {
