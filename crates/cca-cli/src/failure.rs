@@ -91,9 +91,12 @@ fn data_hint(error: &DataError) -> Option<String> {
         DataError::UnequalFiles { .. } => {
             "add --id COLUMN, or --id FIRST,SECOND where the files call it differently"
         }
-        DataError::Misaligned { .. } => {
-            "add --id COLUMN, or --id FIRST,SECOND where the files call it differently; or \
-             --exclude COLUMN"
+        DataError::Misaligned { column, .. } | DataError::Regrouped { column, .. } => {
+            return Some(format!(
+                "if the rows do stand in the same order, add --exclude {column:?}; if a column \
+                 names them alike in all files, add --id COLUMN, or --id FIRST,SECOND where the \
+                 files call it differently"
+            ));
         }
         _ => return None,
     };

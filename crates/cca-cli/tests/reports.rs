@@ -110,3 +110,14 @@ fn refusals_name_the_option_that_helps() {
     ];
     insta::assert_snapshot!(lines.map(|line| scratch.refusal(&line)).join("\n"));
 }
+
+#[test]
+fn a_set_that_dropped_rows_leave_constant_is_named_with_that_cause() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "a,b\n1,5\n2,5\n4,5\n3,5\nNA,7\n");
+    let message = scratch.refusal("fit t.csv --x a --y b");
+    assert!(
+        message.contains("set \"y\" (b) is constant")
+            && message.contains("1 of 5 rows were dropped")
+    );
+}

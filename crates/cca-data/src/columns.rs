@@ -1,7 +1,7 @@
 //! Finding columns by name, range or pattern.
 
 use crate::error::excerpt;
-use crate::read::Role;
+use crate::read::{Kind, Role};
 use crate::source::{ColumnId, File};
 use crate::{DataError, Result, Source};
 pub(crate) use cca_core::labels::loose;
@@ -108,7 +108,10 @@ impl<'a> Catalog<'a> {
             .clone()
             .map(|name| (strsim::jaro_winkler(&wanted, &loose(&excerpt(name))), name))
             .max_by(|a, b| a.0.total_cmp(&b.0).then(std::cmp::Ordering::Greater));
+        let mut all = self.source.files.iter().flat_map(|file| file.reader.columns());
+        let is_excluded = all.any(|own| own.kind == Kind::Void && loose(&own.name) == wanted);
         let hint = match nearest {
+            _ if is_excluded => "; it is excluded, or has no values".into(),
             Some((likeness, nearest)) if likeness > 0.8 => {
                 format!("; did you mean {:?}?", excerpt(nearest))
             }

@@ -92,12 +92,12 @@ pub enum DataError {
         value: i32,
         scale: [i32; 2],
         /// All columns of the file that seem to have codes, and all those codes.
-        columns: Vec<String>,
-        codes: Vec<i32>,
+        columns: Box<[String]>,
+        codes: Box<[i32]>,
     },
 
-    #[error("{place}: this holds the {what} of the other {}s, and is no observation; remove it", place.unit)]
-    SummaryRow { place: Place, what: &'static str },
+    #[error("{place}{label}: this holds the {what} of the other {}s, and is no observation; remove it", place.unit)]
+    SummaryRow { place: Place, label: String, what: &'static str },
 
     #[error("there is no column {name:?}{hint}")]
     UnknownColumn { name: String, hint: String },
@@ -151,6 +151,13 @@ pub enum DataError {
          same order; join them by an id column, or exclude it to pair them by position anyway"
     )]
     Misaligned { column: String, first: String, second: String },
+
+    #[error(
+        "{file} was partitioned by {column:?}, which regroups its rows, so their order need not be \
+         that of the other files; join them by an id column, or exclude that column to pair them \
+         by position anyway"
+    )]
+    Regrouped { file: String, column: String },
 
     #[error(
         "{place}: this row's cells are all empty, and the files pair differently if it counts as \

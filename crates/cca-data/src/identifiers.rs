@@ -1,28 +1,28 @@
-//! Columns that identify rows: they are no variables, and they show whether files line up.
+//! Columns that identify rows: they are no variables, and go along with the scores.
 
 use crate::columns::loose;
 use crate::plan::{Plan, Term};
-use crate::read::{ColumnInfo, Kind, Request, Role, number_label};
+use crate::read::{Kind, Request, Role, number_label};
 use crate::source::ColumnId;
-use crate::{DataError, Label, Result, Source};
+use crate::{Label, Result, Source};
 use cca_core::label_key;
-use cca_core::labels::{canonical, counts_from, first_disagreement};
+use cca_core::labels::{canonical, counts_from};
 use std::collections::{BTreeMap, HashSet};
 
 /// Rows enough to tell an id from a measurement.
-const TELLING_ROWS: usize = 1000;
+pub(crate) const TELLING_ROWS: usize = 1000;
 
-const BLANK: u64 = 0;
+pub(crate) const BLANK: u64 = 0;
 
 fn is_whole(label: &str) -> bool {
     canonical(label).parse::<i128>().is_ok()
 }
 
-fn counts(keys: &[u64]) -> bool {
+pub(crate) fn counts(keys: &[u64]) -> bool {
     counts_from(0, keys) || counts_from(1, keys)
 }
 
-fn has_id_name(name: &str) -> bool {
+pub(crate) fn has_id_name(name: &str) -> bool {
     const NAMES: [&str; 16] = [
         "id",
         "index",
@@ -73,12 +73,27 @@ impl Source {
 
     /// For each column, the keys of its first `rows` or more values, if it is declared to label the
     /// rows or they are text or whole numbers that could be ids.
-    fn identities(
+    pub(crate) fn identities(
         &self,
         columns: &[ColumnId],
         rows: usize,
     ) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
-        let (mut found, declared) = (BTreeMap::new(), self.declared_names());
+        let declared = self.declared_names();
+        let is_declared = |column| self.is_declared(column, &declared);
+        let mut found = self.keys(columns, rows, is_declared)?;
+        found.retain(|&column, keys| is_declared(column) || self.could_identify(column, keys));
+        Ok(found)
+    }
+
+    /// The keys of each column's first `rows` or more values, but for the columns that have
+    /// fractions and may not.
+    pub(crate) fn keys(
+        &self,
+        columns: &[ColumnId],
+        rows: usize,
+        may_have_fractions: impl Fn(ColumnId) -> bool,
+    ) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
+        let mut found = BTreeMap::new();
         for file in 0..self.files.len() {
             let own: Vec<ColumnId> =
                 columns.iter().copied().filter(|column| column.file == file).collect();
@@ -93,12 +108,12 @@ impl Source {
             for batch in self.files[file].reader.batches(request)? {
                 let batch = batch?;
                 for ((values, labels), column) in values.iter_mut().zip(&batch.labels).zip(&own) {
-                    let (numeric, is_declared) =
-                        (self.info(*column).is_numeric(), self.is_declared(*column, &declared));
+                    let (numeric, fractions) =
+                        (self.info(*column).is_numeric(), may_have_fractions(*column));
                     let key = |label: &Label| match label.as_deref() {
                         None => Some(BLANK),
                         Some(label) if !numeric || is_whole(label) => Some(label_key(label)),
-                        Some(label) => is_declared.then(|| {
+                        Some(label) => fractions.then(|| {
                             let value = label.replace(',', ".").parse::<f64>().ok();
                             value.map_or(label_key(label), |value| label_key(number_label(value)))
                         }),
@@ -116,9 +131,7 @@ impl Source {
             }
             let ids =
                 own.into_iter().zip(values).filter_map(|(column, values)| Some((column, values?)));
-            found.extend(ids.filter(|(column, values)| {
-                self.is_declared(*column, &declared) || self.could_identify(*column, values)
-            }));
+            found.extend(ids);
         }
         Ok(found)
     }
@@ -154,7 +167,7 @@ impl Source {
     }
 
     /// Most measurements give themselves away in the first batch, which is cheap to read.
-    fn id_like(&self, columns: &[ColumnId]) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
+    pub(crate) fn id_like(&self, columns: &[ColumnId]) -> Result<BTreeMap<ColumnId, Vec<u64>>> {
         let columns = self.without_fractions(columns)?;
         self.identities(
             &self.identities(&columns, 1)?.into_keys().collect::<Vec<_>>(),
@@ -162,11 +175,11 @@ impl Source {
         )
     }
 
-    fn is_first(&self, column: ColumnId) -> bool {
+    pub(crate) fn is_first(&self, column: ColumnId) -> bool {
         self.columns_of(column.file).next() == Some(column)
     }
 
-    fn is_text(&self, column: ColumnId) -> bool {
+    pub(crate) fn is_text(&self, column: ColumnId) -> bool {
         !self.info(column).is_numeric()
     }
 
@@ -196,110 +209,6 @@ impl Source {
         Ok(suspects)
     }
 
-    /// Pairs of columns from different files that have one name, or that both may be ids.
-    fn comparable(&self) -> Vec<[ColumnId; 2]> {
-        let mut by_name: BTreeMap<String, Vec<ColumnId>> = BTreeMap::new();
-        for column in self.all_columns() {
-            let ColumnInfo { name, role, .. } = self.info(column);
-            if self.is_named(column) {
-                by_name.entry(loose(name)).or_default().push(column);
-            }
-            // Files often call their ids differently.
-            if role.labels_rows()
-                || has_id_name(name)
-                || self.is_first(column) && self.is_text(column)
-            {
-                by_name.entry(String::new()).or_default().push(column);
-            }
-        }
-        let pairs = by_name
-            .values()
-            .flat_map(|same| same.iter().flat_map(move |&a| same.iter().map(move |&b| [a, b])));
-        let mut pairs: Vec<[ColumnId; 2]> = pairs.filter(|[a, b]| a.file < b.file).collect();
-        pairs.sort_unstable();
-        pairs.dedup();
-        // An index that nobody set says nothing of an id column.
-        pairs.retain(|pair| {
-            let roles = pair.map(|column| self.info(column).role);
-            !roles.contains(&Role::RowCount) || roles.contains(&Role::RowLabels)
-        });
-        pairs
-    }
-
-    /// Pairs of a folder's key and another file's column of that name.
-    pub(crate) fn shared_keys(&self) -> Vec<[ColumnId; 2]> {
-        let is_key = |column: &ColumnId| self.info(*column).role == Role::Description;
-        let namesakes = |key: ColumnId| {
-            let same = move |other: &ColumnId| {
-                other.file != key.file && self.name(*other) == self.name(key)
-            };
-            self.all_columns().filter(same).map(move |other| [key, other])
-        };
-        self.all_columns().filter(is_key).flat_map(namesakes).collect()
-    }
-
-    /// Whether two columns are known to label the rows in the same way.
-    fn are_same_labels(&self, pair: [ColumnId; 2]) -> bool {
-        let labels_rows = |column: ColumnId| self.info(column).role.labels_rows();
-        let is_sole = |column: ColumnId| {
-            labels_rows(column)
-                && self.columns_of(column.file).filter(|&own| labels_rows(own)).count() == 1
-        };
-        let [a, b] = pair.map(|column| loose(self.name(column)));
-        let is_id =
-            |column: ColumnId| labels_rows(column) || self.is_text(column) || has_id_name(&a);
-        pair.into_iter().all(is_sole) || a == b && pair.into_iter().any(is_id)
-    }
-
-    /// Whether the values of two id-like columns, which are not equal, forbid pairing by position.
-    fn disagree(&self, pair: [ColumnId; 2], keys: [&[u64]; 2]) -> bool {
-        let known: HashSet<&u64> = keys[0].iter().filter(|value| **value != BLANK).collect();
-        let shared = keys[1].iter().filter(|value| known.contains(value)).count();
-        let [a, b] = pair.map(|column| self.info(column));
-        if !self.are_same_labels(pair) {
-            // Whole-number measurements share some values by chance; so do ids with a plain count.
-            let alike = loose(&a.name) == loose(&b.name)
-                || a.role == b.role && a.is_numeric() == b.is_numeric()
-                || !keys.into_iter().any(counts);
-            return alike && 10 * shared >= 9 * keys[0].len().min(keys[1].len());
-        }
-        // Other text that two files happen to name alike, such as remarks, may well differ.
-        let names_rows = [a, b].iter().any(|own| own.role.labels_rows() || has_id_name(&own.name));
-        // R numbers the rows from 1, where pandas' own count begins at 0.
-        let by_r = |at: usize| !self.is_named(pair[at]) && counts_from(1, keys[at]);
-        let two_counts = a.role == Role::RowCount && by_r(1) || b.role == Role::RowCount && by_r(0);
-        (names_rows || shared > 0) && !two_counts && first_disagreement(keys[0], keys[1]).is_some()
-    }
-
-    /// Pairs of id-like columns, from different files, that agree so far as they were read.
-    ///
-    /// It is an error if such a pair disagrees.
-    pub(crate) fn shared_ids(&self) -> Result<Vec<[ColumnId; 2]>> {
-        let mut pairs = self.comparable();
-        let members = |pairs: &[[ColumnId; 2]]| {
-            pairs
-                .iter()
-                .flatten()
-                .copied()
-                .collect::<std::collections::BTreeSet<_>>()
-                .into_iter()
-                .collect::<Vec<_>>()
-        };
-        let heads = self.id_like(&members(&pairs))?;
-        pairs.retain(|pair| pair.iter().all(|column| heads.contains_key(column)));
-        let (agreeing, differing): (Vec<_>, Vec<_>) = pairs
-            .into_iter()
-            .partition(|[a, b]| heads[a].iter().zip(&heads[b]).all(|(a, b)| a == b));
-        let whole = self.identities(&members(&differing), usize::MAX)?;
-        for [a, b] in differing {
-            let (Some(first), Some(second)) = (whole.get(&a), whole.get(&b)) else { continue };
-            if self.disagree([a, b], [first, second]) {
-                return Err(self.misaligned([a, b]));
-            }
-        }
-        Ok(agreeing)
-    }
-
     /// The columns that go along with scores: ids, labels and text; each name once.
     pub(crate) fn carried(&self, plan: &Plan) -> Result<Vec<ColumnId>> {
         let terms = plan.blocks.iter().flatten().filter(|term| matches!(term, Term::Number(_)));
@@ -327,13 +236,5 @@ impl Source {
         let request = Request { labels: vec![row_names.index], ..Request::default() };
         let head = reader.batches(request)?.next().transpose()?.unwrap_or_default().labels.concat();
         Ok(reader.is_transposed() || !head.iter().flatten().all(|label| is_whole(label)))
-    }
-
-    pub(crate) fn misaligned(&self, [a, b]: [ColumnId; 2]) -> DataError {
-        DataError::Misaligned {
-            column: self.name(a).into(),
-            first: self.files[a.file].name.clone(),
-            second: self.files[b.file].name.clone(),
-        }
     }
 }

@@ -4,7 +4,7 @@ use crate::columns::Catalog;
 use crate::read::text::{Cell, Cells, is_missing_label};
 use crate::read::{Batch, Batches, Kind, Request};
 use crate::source::ColumnId;
-use crate::{DecimalMark, Result, Source};
+use crate::{DataError, DecimalMark, Result, Source};
 use cca_core::labels::canonical;
 use cca_core::{Note, NoteKind, short_list};
 use std::collections::HashSet;
@@ -112,7 +112,12 @@ impl Source {
         for declaration in declarations {
             let (named, list) = split(declaration);
             let columns = named.map(|list| Catalog::new(self, self.all_columns()).all_of(list));
-            let columns = columns.transpose()?;
+            let columns = columns.transpose().map_err(|error| match named {
+                Some(named) if named.contains('=') => DataError::Selection(format!(
+                    "{declaration:?} gives missing values for several lists of columns; declare each apart"
+                )),
+                _ => error,
+            })?;
             if let Some(columns) =
                 columns.as_ref().filter(|_| list.trim().eq_ignore_ascii_case(NONE))
             {

@@ -109,6 +109,9 @@ impl Source {
         let message = format!("The files' rows were paired by position; {check}.");
         let notes = [&self.notes[..], &[Note::new(NoteKind::PairedByPosition, message)]].concat();
         let shares_ids = !agreeing.is_empty();
+        if !shares_ids {
+            self.check_not_regrouped()?;
+        }
         let agreeing = [agreeing, self.shared_keys()].concat();
         Ok(Plan { shares_ids, agreeing, notes, ..Plan::default() })
     }

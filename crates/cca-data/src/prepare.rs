@@ -139,7 +139,13 @@ impl<'a> Preparer<'a> {
         }
         for (index, labels) in rows.labels[..self.needed_labels].iter_mut().enumerate() {
             for (row, label) in labels.iter_mut().enumerate() {
-                label.take_if(|label| self.source.is_missing(self.request.labels[index], label));
+                // A model from Python may have a level such as NA, for North America.
+                let is_level = |label: &str| {
+                    self.levels.get(index).is_some_and(|own| own.position(label).is_some())
+                };
+                label.take_if(|label| {
+                    self.source.is_missing(self.request.labels[index], label) && !is_level(label)
+                });
                 if label.is_none() {
                     lacks(row, width + index)?;
                 }

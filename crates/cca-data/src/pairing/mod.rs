@@ -137,15 +137,19 @@ impl<'a> Pairing<'a> {
     /// is no measurement.
     fn batches(&self, file: usize) -> Result<Batches<'_>> {
         let request = &self.shares[file].request;
-        let mut batches = self.source.batches(file, request.clone())?.fuse();
         let mut screen = (!self.source.files[file].is_frame)
             .then(|| Screen::new(self.source, self.plan, file, request));
+        let request = screen.as_ref().map_or_else(|| request.clone(), Screen::request);
+        let mut batches = self.source.batches(file, request)?.fuse();
         Ok(Box::new(std::iter::from_fn(move || {
             let Some(batch) = batches.next() else {
                 return screen.take()?.conclude().err().map(Err);
             };
             let batch = batch.and_then(|batch| self.without_strays(file, batch));
-            Some(batch.inspect(|batch| screen.iter_mut().for_each(|screen| screen.see(batch))))
+            Some(batch.map(|batch| match &mut screen {
+                Some(screen) => screen.see(batch),
+                None => batch,
+            }))
         })))
     }
 

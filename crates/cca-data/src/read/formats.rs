@@ -88,7 +88,7 @@ fn check_is_text(head: &[u8], name: &str, options: &ReadOptions) -> Result<()> {
 
 /// A file by its kind.
 pub(crate) enum Opened {
-    Text(Text),
+    Text(Box<Text>),
     Typed(Box<dyn Reader>),
 }
 
@@ -122,7 +122,7 @@ impl Opened {
             [b'P', b'K', 3, 4, ..] => return Self::of_zip(whole(origin)?, name, options, in_zip),
             head => {
                 check_is_text(head, name, options)?;
-                return Ok(Self::Text(Text::new(origin, name, options)?));
+                return Ok(Self::Text(Text::new(origin, name, options)?.into()));
             }
         }))
     }
@@ -146,7 +146,7 @@ impl Opened {
         }
         match members.as_slice() {
             _ if has("[Content_Types].xml") || has("workbook.xml") => {
-                Ok(Self::Text(sheet::as_text(&origin, archive, name, options)?))
+                Ok(Self::Text(sheet::as_text(&origin, archive, name, options)?.into()))
             }
             [only] if !in_zip => {
                 let unpackable = |cause| {
@@ -175,7 +175,7 @@ impl Opened {
 
     pub fn reader(self) -> Result<Box<dyn Reader>> {
         Ok(match self {
-            Self::Text(text) => Box::new(TextReader::new(text)?),
+            Self::Text(text) => Box::new(TextReader::new(*text)?),
             Self::Typed(reader) => reader,
         })
     }

@@ -68,12 +68,20 @@ pub(crate) struct ColumnInfo {
     pub kind: Kind,
     /// Its type says that it is categorical.
     pub is_category: bool,
+    /// Its writer has put the rows into folders by it, and so out of their order.
+    pub groups_rows: bool,
     pub role: Role,
 }
 
 impl ColumnInfo {
     pub fn new(name: &str, kind: Kind) -> Self {
-        Self { name: name.into(), kind, is_category: false, role: Role::Variable }
+        Self {
+            name: name.into(),
+            kind,
+            is_category: false,
+            groups_rows: false,
+            role: Role::Variable,
+        }
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -204,6 +212,11 @@ pub(crate) trait Reader: Send + Sync {
     /// What [`Batch::places`] counts.
     fn unit(&self) -> &'static str {
         "row"
+    }
+
+    /// Whether a column may mix words with numbers.
+    fn is_text(&self) -> bool {
+        false
     }
 
     fn is_sheet(&self) -> bool {

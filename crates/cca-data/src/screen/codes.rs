@@ -9,9 +9,9 @@ const HIGHEST: i32 = 11;
 const POINTS: usize = (HIGHEST - LOWEST + 1) as usize;
 
 /// What surveys usually write for "don't know", "refused" and "not asked".
-const CODES: [i32; 29] = [
-    66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, -7, -8, -9, -66,
-    -77, -88, -97, -98, -99, -888, -999, -9999, -99999,
+const CODES: [i32; 26] = [
+    77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, -7, -8, -9, -77, -88,
+    -97, -98, -99, -888, -999, -9999, -99999,
 ];
 
 /// In a table of many counts, some column's only large value is a code by chance. Codes are
@@ -23,8 +23,24 @@ struct Candidate {
     slot: usize,
     block: usize,
     counts: [u32; POINTS],
-    /// Each code, and the place where it first stands.
-    codes: Vec<(i32, u64)>,
+    codes: Vec<Code>,
+}
+
+#[derive(Clone, Copy)]
+struct Code {
+    value: i32,
+    /// Where it first stands.
+    place: u64,
+    count: usize,
+}
+
+/// The short range that a column's other values fill.
+struct Scale {
+    ends: [i32; 2],
+    /// They crowd at its low end, as counts do, which may have any tail.
+    is_skewed: bool,
+    /// Its highest point is too common to be where a tail merely thins out.
+    has_ceiling: bool,
 }
 
 /// A rating scale that holds codes.
@@ -63,8 +79,12 @@ impl Codes {
                         let count = &mut column.counts[(whole - LOWEST) as usize];
                         *count = count.saturating_add(1);
                     }
-                    _ if column.codes.iter().any(|(code, _)| *code == whole) => {}
-                    _ if CODES.contains(&whole) => column.codes.push((whole, place)),
+                    _ if CODES.contains(&whole) => {
+                        match column.codes.iter_mut().find(|code| code.value == whole) {
+                            Some(code) => code.count += 1,
+                            None => column.codes.push(Code { value: whole, place, count: 1 }),
+                        }
+                    }
                     _ => {
                         *self.counts.entry(column.block).or_default() += 1;
                         return false;
@@ -76,11 +96,34 @@ impl Codes {
     }
 
     pub fn strays(self) -> Vec<Stray> {
-        let strays: Vec<(usize, Stray)> = self
-            .candidates
-            .iter()
-            .filter_map(|column| Some((column.block, column.stray()?)))
-            .collect();
+        let coded = self.candidates.iter().filter(|column| !column.codes.is_empty());
+        let scales: Vec<_> = coded.filter_map(|column| Some((column, column.scale()?))).collect();
+        // The items of a questionnaire share their scale and their codes.
+        let mut items = HashMap::<_, usize>::new();
+        for (column, scale) in &scales {
+            column
+                .codes
+                .iter()
+                .for_each(|code| *items.entry((scale.ends, code.value)).or_default() += 1);
+        }
+        let stray = |(column, scale): &(&Candidate, Scale)| {
+            let is_believed = |code: &&Code| {
+                let shared = items[&(scale.ends, code.value)] > 1;
+                match code.value {
+                    // Just below a scale such as −3 to 3, a value may be in a tail.
+                    -9..0 if scale.ends[0] < 0 => code.value == -9 && code.count > 1,
+                    ..0 => true,
+                    _ if scale.is_skewed => shared || code.count > 2 && scale.has_ceiling,
+                    0..99 => shared || code.count > 1,
+                    _ => true,
+                }
+            };
+            let codes = column.codes.iter().filter(is_believed);
+            let (place, codes) =
+                (codes.clone().next()?.place, codes.map(|code| code.value).collect());
+            Some((column.block, Stray { slot: column.slot, scale: scale.ends, place, codes }))
+        };
+        let strays: Vec<(usize, Stray)> = scales.iter().filter_map(stray).collect();
         let mut found = HashMap::<usize, usize>::new();
         strays.iter().for_each(|(block, _)| *found.entry(*block).or_default() += 1);
         let believed =
@@ -90,27 +133,23 @@ impl Codes {
 }
 
 impl Candidate {
-    fn stray(&self) -> Option<Stray> {
-        let used = (LOWEST..).zip(self.counts).filter(|(_, count)| *count > 0);
-        let (low, high) = (used.clone().next()?.0, used.clone().last()?.0);
-        let (points, rows) =
-            (used.clone().count(), used.clone().map(|(_, n)| f64::from(n)).sum::<f64>());
+    fn scale(&self) -> Option<Scale> {
+        let used: Vec<(i32, f64)> =
+            (LOWEST..).zip(self.counts.map(f64::from)).filter(|(_, count)| *count > 0.0).collect();
+        let (&(low, _), &(high, at_top)) = (used.first()?, used.last()?);
+        let rows: f64 = used.iter().map(|(_, count)| count).sum();
         // In a small sample, one point of a scale may go unused.
-        let unused = (high - low + 1) as usize - points;
-        if points < 2 + unused || unused > 1 || rows < 2.0 * points as f64 {
+        let unused = (high - low + 1) as usize - used.len();
+        if used.len() < 2 + unused || unused > 1 || rows < 2.0 * used.len() as f64 {
             return None;
         }
-        // Counts crowd at their low end, most of all where that is 0, and may have any tail.
-        let above_low: f64 = used.map(|(value, n)| f64::from(value - low) * f64::from(n)).sum();
+        let above_low: f64 = used.iter().map(|(value, count)| f64::from(value - low) * count).sum();
+        // Where the mean lies, from 0 at the low end to 1 at the high one.
         let middle = above_low / rows / f64::from(high - low);
-        let is_count = low == 0 && middle < 0.4 || low == 1 && middle < 0.2;
-        let is_far = |(code, _): &&(i32, u64)| if *code > 0 { !is_count } else { *code < 3 * low };
-        let codes = self.codes.iter().filter(is_far);
-        Some(Stray {
-            slot: self.slot,
-            scale: [low, high],
-            place: codes.clone().next()?.1,
-            codes: codes.map(|(code, _)| *code).collect(),
+        Some(Scale {
+            ends: [low, high],
+            is_skewed: low == 0 && middle < 0.4 || low == 1 && middle < 0.2,
+            has_ceiling: at_top >= 0.03 * rows,
         })
     }
 }

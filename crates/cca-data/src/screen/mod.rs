@@ -3,13 +3,17 @@
 mod codes;
 mod totals;
 
+use crate::error::excerpt;
 use crate::plan::{Plan, Term};
-use crate::read::{Batch, Request};
+use crate::read::{Batch, Kind, Request};
 use crate::source::ColumnId;
 use crate::{DataError, Result, Source};
 use codes::Codes;
 use std::collections::HashMap;
 use totals::Totals;
+
+/// Labels are dear to read, and summaries are typed under tables of at most this many rows.
+const LABELLED_ROWS: usize = 20_000;
 
 /// Watches one file's batches.
 pub(crate) struct Screen<'a> {
@@ -18,6 +22,8 @@ pub(crate) struct Screen<'a> {
     request: &'a Request,
     codes: Codes,
     totals: Option<Totals>,
+    /// The column whose text may call a row a total.
+    labels: Option<usize>,
 }
 
 impl<'a> Screen<'a> {
@@ -32,19 +38,47 @@ impl<'a> Screen<'a> {
             (!source.without_codes.contains(&column)).then_some((slot, block))
         });
         let totals = plan.is_fitted.then(|| Totals::new(request.numbers.len()));
-        Self { source, file, request, codes: Codes::new(watched), totals }
+        let is_short = source.files[file].reader.estimated_rows() <= LABELLED_ROWS;
+        // Words in a first column of row numbers leave it numeric.
+        let first =
+            source.columns_of(file).next().filter(|own| !request.numbers.contains(&own.index));
+        let is_text = |column: &ColumnId| matches!(source.info(*column).kind, Kind::Text(_));
+        let labels = first
+            .filter(|&own| source.info(own).is_numeric() && source.files[file].reader.is_text());
+        let labels =
+            labels.or(source.columns_of(file).find(is_text)).filter(|_| is_short && plan.is_fitted);
+        let labels = labels.map(|column| column.index);
+        Self { source, file, request, codes: Codes::new(watched), totals, labels }
     }
 
-    pub fn see(&mut self, batch: &Batch) {
-        self.codes.see(batch, self.request.width());
-        self.totals.iter_mut().for_each(|totals| totals.see(batch, self.request.width()));
+    /// What must be read for it.
+    pub fn request(&self) -> Request {
+        let mut request = self.request.clone();
+        request.labels.extend(self.labels);
+        request
+    }
+
+    /// Returns the batch without what only the screen asked for.
+    pub fn see(&mut self, mut batch: Batch) -> Batch {
+        let (width, labels) = (self.request.width(), self.labels.and_then(|_| batch.labels.pop()));
+        self.codes.see(&batch, width);
+        if let Some(totals) = &mut self.totals {
+            totals.see(&batch, width, &labels.unwrap_or_default());
+        }
+        batch
     }
 
     /// Judges all that it has seen.
     pub fn conclude(self) -> Result<()> {
-        let Self { source, file, request, codes, totals } = self;
-        if let Some((number, what)) = totals.and_then(Totals::summary_row) {
-            return Err(DataError::SummaryRow { place: source.place(file, number), what });
+        let Self { source, file, request, codes, totals, .. } = self;
+        if let Some((row, what)) = totals.and_then(Totals::summary_row) {
+            let label =
+                row.label.map(|label| format!(" ({:?})", excerpt(&label))).unwrap_or_default();
+            return Err(DataError::SummaryRow {
+                place: source.place(file, row.place),
+                label,
+                what,
+            });
         }
         let name = |slot: usize| source.name(ColumnId { file, index: request.numbers[slot] });
         let strays = codes.strays();
@@ -58,7 +92,7 @@ impl<'a> Screen<'a> {
             value: first.codes[0],
             scale: first.scale,
             columns: strays.iter().map(|stray| name(stray.slot).into()).collect(),
-            codes: all,
+            codes: all.into(),
         })
     }
 }

@@ -49,7 +49,7 @@ impl Layout {
     pub fn ends_table(&self, record: &Record) -> bool {
         self.enclosed
             && record.field(0).starts_with(b"!")
-            && record.field(0).ends_with(b"_table_end")
+            && record.field(0).trim_ascii().ends_with(b"_table_end")
     }
 
     pub fn left_out(&self, unit: &str) -> impl Iterator<Item = String> {
@@ -80,14 +80,7 @@ impl Layout {
                 {
                     sample(NO_SEPARATOR)
                 }
-                Some((1.., tabs)) if tabs.separator == b'\t' && !tabs.is_regular() => {
-                    Some(sample(b' ')).filter(Sample::is_regular).unwrap_or(tabs)
-                }
-                Some((1.., tabs)) if tabs.separator == b'\t' && tabs.texts() > 0 => {
-                    let fewer =
-                        |blanks: &Sample| blanks.is_regular() && blanks.texts() < tabs.texts();
-                    Some(sample(b' ')).filter(fewer).unwrap_or(tabs)
-                }
+                Some((1.., tabs)) if tabs.separator == b'\t' => tabs.or_blanks(|| sample(b' ')),
                 Some((1.., sample)) => sample,
                 other => best(b" ")
                     .filter(|(merit, _)| *merit > 0)
@@ -187,6 +180,7 @@ impl Layout {
                 name: if name.is_empty() && !labels_rows { unnamed(index) } else { name },
                 role: if labels_rows { Role::RowLabels } else { Role::Variable },
                 is_category: false,
+                groups_rows: false,
                 kind,
             }
         };

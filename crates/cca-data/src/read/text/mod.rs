@@ -181,6 +181,10 @@ impl Reader for TextReader {
         self.text.unit()
     }
 
+    fn is_text(&self) -> bool {
+        true
+    }
+
     fn is_sheet(&self) -> bool {
         self.text.is_sheet
     }

@@ -147,7 +147,7 @@ impl Sample {
     }
 
     /// Of the lines above the data, the one with the most names. A comment serves only if nothing
-    /// else does, or if it is marked as the header of a table without numbers.
+    /// else does, or if it is marked as a header and has more names, or heads a table without numbers.
     pub fn header(&self) -> Option<usize> {
         let first_data = self.first_data();
         let numeric = self.numeric(first_data.unwrap_or(0));
@@ -177,9 +177,9 @@ impl Sample {
                     .zip(&numeric)
                     .all(|(class, numeric)| *numeric != Some(true) || *class != Class::Text);
             (
-                !row.is_comment() || marked && first_data.is_none(),
+                !row.is_comment() || marked,
                 names(row),
-                marked,
+                marked == first_data.is_none(),
                 !lacks_numbers,
                 if last_wins { *index } else { usize::MAX - index },
             )
@@ -205,7 +205,7 @@ impl Sample {
     }
 
     /// Whether it has a header, and that and all rows below it are equally wide, but for row names.
-    pub fn is_regular(&self) -> bool {
+    fn is_regular(&self) -> bool {
         self.header().is_some_and(|top| {
             let short =
                 self.rows[top].classes.len() + 1 == self.width && self.has_row_names(top + 1);
@@ -214,9 +214,21 @@ impl Sample {
     }
 
     /// The number of fields below the header that hold text.
-    pub fn texts(&self) -> usize {
+    fn texts(&self) -> usize {
         let from = self.header().map_or(0, |top| top + 1);
         self.full_rows(from).map(|row| row.count(Class::Text)).sum()
+    }
+
+    /// This split at tabs, or that at `blanks` and tabs alike if the file mixes the two: if under the
+    /// same header it is regular where this is not, or makes numbers of what is text here.
+    pub fn or_blanks(self, blanks: impl FnOnce() -> Self) -> Self {
+        if self.is_regular() && self.texts() == 0 {
+            return self;
+        }
+        let (blanks, line) = (blanks(), |own: &Self| own.header().map(|top| own.rows[top].line));
+        let same_header = line(&self).is_none_or(|ours| line(&blanks) == Some(ours));
+        let better = !self.is_regular() || blanks.texts() < self.texts();
+        if same_header && better && blanks.is_regular() { blanks } else { self }
     }
 
     /// How well this separator explains the lines: the numbers that it finds in a regular table.

@@ -16,7 +16,7 @@ fn of_type(name: impl Display) -> String {
 fn column(name: &str, kind: Kind, is_category: bool) -> ColumnInfo {
     // pandas' index keeps this name where other programs have passed it on.
     let role = if name == "__index_level_0__" { Role::RowLabels } else { Role::Variable };
-    ColumnInfo { name: name.into(), kind, is_category, role }
+    ColumnInfo { is_category, role, ..ColumnInfo::new(name, kind) }
 }
 
 pub(super) fn column_of_polars(name: &str, dtype: &DataType) -> ColumnInfo {

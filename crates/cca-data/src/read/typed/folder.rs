@@ -70,12 +70,17 @@ pub(in crate::read) fn folder(path: &Path, name: &str) -> Result<TypedReader> {
         .sort_by(|a, b| alphanumeric_sort::compare_os_str(a.file_name(), b.file_name()))
         .into_iter();
     let (mut parts, mut endings, mut others) = (Parts::default(), HashSet::new(), Vec::new());
+    let mut hidden = Vec::new();
     while let Some(entry) = walk.next() {
         let entry = entry.map_err(|error| DataError::io(name)(error.into()))?;
         check_unlogged(entry.path(), name)?;
         if is_hidden(&entry) && entry.file_type().is_dir() {
             walk.skip_current_dir();
         }
+        hidden.extend(
+            (is_hidden(&entry) && ending(entry.path()) == "parquet")
+                .then(|| entry.path().to_owned()),
+        );
         if is_hidden(&entry) || !entry.file_type().is_file() {
             continue;
         }
@@ -99,8 +104,10 @@ pub(in crate::read) fn folder(path: &Path, name: &str) -> Result<TypedReader> {
             "is no Parquet file, so its folder cannot be read whole; save it as Parquet, or move it",
         ));
     }
-    let others =
-        short_list(others.iter().map(|file| file.strip_prefix(path).unwrap_or(file).display()));
-    let left_out = (!others.is_empty()).then(|| format!("files that are not Parquet ({others})"));
+    let others = short_list(
+        others.iter().chain(&hidden).map(|file| file.strip_prefix(path).unwrap_or(file).display()),
+    );
+    let left_out =
+        (!others.is_empty()).then(|| format!("files that are hidden or not Parquet ({others})"));
     Ok(TypedReader { left_out, ..parts.into_reader() })
 }

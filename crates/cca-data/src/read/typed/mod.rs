@@ -48,8 +48,19 @@ fn guarded<T, E: ToString>(
     format: &'static str,
     job: impl FnOnce() -> Result<T, E>,
 ) -> Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(job))
-        .map_err(|_| DataError::corrupt(file, format)("its contents make no sense"))?;
+    let outcome = catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
+        // Polars unwraps the mapping of a file, and the start of its threads.
+        let denied =
+            |text: &String| ["OutOfMemory", "WouldBlock"].iter().any(|kind| text.contains(kind));
+        match panic.downcast_ref().is_some_and(denied) {
+            true => DataError::unusable(
+                file,
+                "cannot be mapped into the memory that is allowed; raise the cap on address space, \
+                 or save it in smaller parts",
+            ),
+            false => DataError::corrupt(file, format)("its contents make no sense"),
+        }
+    })?;
     outcome.map_err(DataError::corrupt(file, format))
 }
 

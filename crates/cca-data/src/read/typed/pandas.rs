@@ -55,6 +55,8 @@ impl RangeIndex {
 pub(super) struct Pandas {
     index: HashSet<String>,
     categories: HashSet<String>,
+    /// Of the frame, also those that became folders.
+    pub columns: HashSet<String>,
     pub range: Option<RangeIndex>,
 }
 
@@ -68,6 +70,7 @@ impl Pandas {
         Self {
             index: list("index_columns").filter_map(text).collect(),
             categories: categories.filter_map(|column| text(&column["field_name"])).collect(),
+            columns: list("columns").filter_map(|column| text(&column["field_name"])).collect(),
             range: list("index_columns").find_map(RangeIndex::of),
         }
     }

@@ -7,7 +7,7 @@ use crate::read::{ColumnInfo, Kind, Origin, Role};
 use crate::{DataError, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use polars::prelude::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const FORMAT: &str = "Parquet";
 
@@ -44,6 +44,8 @@ pub(super) struct Parts {
     columns: Vec<ColumnInfo>,
     /// Each column's index, and whether any part has told its type.
     known: HashMap<String, (usize, bool)>,
+    /// The values of each key by which a writer has partitioned the rows.
+    partitions: HashMap<String, HashSet<Option<String>>>,
 }
 
 pub(in crate::read) fn parquet(origin: Origin, name: &str) -> Result<TypedReader> {
@@ -107,6 +109,15 @@ impl Parts {
             let typed = field.dtype != ArrowDataType::Null;
             part.cells.insert(self.learn(pandas.describe(column), typed), cells);
         }
+        // Folders that were made by hand, for files from pandas or pyarrow, keep their order.
+        let by_hand =
+            part.footer.created_by.as_ref().is_some_and(|writer| writer.contains("arrow"));
+        let partitioned = keys
+            .iter()
+            .filter(|(key, _)| !by_hand || schema.contains(key) || pandas.columns.contains(key));
+        partitioned.for_each(|(key, value)| {
+            _ = self.partitions.entry(key.clone()).or_default().insert(value.clone())
+        });
         for (key, value) in keys.into_iter().filter(|(key, _)| !schema.contains(key)) {
             let kind = match value.as_ref().filter(|value| !value.parse().is_ok_and(f64::is_finite))
             {
@@ -155,8 +166,9 @@ impl Parts {
     }
 
     pub fn into_reader(mut self) -> TypedReader {
-        // Parts that each count their own rows from 0 do not label the rows of the whole.
         for (index, column) in self.columns.iter_mut().enumerate() {
+            column.groups_rows = self.partitions.get(&column.name).is_some_and(|all| all.len() > 1);
+            // Parts that each count their own rows from 0 do not label the rows of the whole.
             let restarts = |part: &Part| match part.cells.get(&index) {
                 Some(Cells::Range(range)) => range.start == 0,
                 cells => cells.is_none(),
