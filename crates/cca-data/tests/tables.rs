@@ -1,41 +1,18 @@
 //! Choosing columns, dropping rows, and putting files side by side.
 
+mod common;
+
 use cca_data::cca_core::{Cca, Estimator, Intake, NoteKind};
 use cca_data::polars::df;
 use cca_data::{Data, DataError, DropNa, ReadOptions, Selection, Source, read_matrix};
-use std::path::PathBuf;
-
-fn saved(files: &[&str]) -> (tempfile::TempDir, Vec<PathBuf>) {
-    let folder = tempfile::tempdir().unwrap();
-    let paths: Vec<PathBuf> = ["before.csv", "after.csv", "third.csv"][..files.len()]
-        .iter()
-        .map(|name| folder.path().join(name))
-        .collect();
-    paths.iter().zip(files).for_each(|(path, text)| std::fs::write(path, text).unwrap());
-    (folder, paths)
-}
+use common::*;
 
 fn load(
     files: &[&str],
     id: Option<&str>,
     selection: &Selection,
 ) -> Result<(Data, Intake), DataError> {
-    let (_folder, paths) = saved(files);
-    Source::open(&paths, &ReadOptions { id: id.map(Into::into), ..ReadOptions::default() })?
-        .select(selection)?
-        .load()
-}
-
-fn variables(data: &Data) -> String {
-    let schema = data.sets().unwrap().schema().clone();
-    let block = |block: &cca_data::cca_core::Block| {
-        (0..block.width()).map(|j| block.variable(j)).collect::<Vec<_>>().join(" ")
-    };
-    schema.blocks().iter().map(block).collect::<Vec<_>>().join(" | ")
-}
-
-fn correlation(data: &Data) -> f64 {
-    Cca::new().fit(&data.sets().unwrap()).unwrap().correlations()[0]
+    load_with(files, ReadOptions { id: id.map(Into::into), ..ReadOptions::default() }, selection)
 }
 
 #[test]
@@ -390,4 +367,59 @@ fn new_rows_lose_no_set_in_silence() {
     assert_eq!(notes("a,b,cc\n1,2,3\n").unwrap(), [NoteKind::IncompleteSet]);
     let error: DataError = notes("a,b,c\n1,low,0\n2,high,1\n").unwrap_err();
     assert!(error.to_string().contains("where the model has numbers"));
+}
+
+#[test]
+fn ids_that_share_nothing_are_refused_unless_one_only_counts() {
+    let table = |name: &str, ids: &str| {
+        ids.split(' ')
+            .zip([1.5, 2.5, 4.5, 3.5])
+            .fold(format!("{name},v\n"), |text, (id, v)| text + &format!("{id},{v}\n"))
+    };
+    let pair = |first: String, second: String, exclude: &[&str]| {
+        let exclude = exclude.iter().map(ToString::to_string).collect();
+        load_with(
+            &[&first, &second],
+            ReadOptions { exclude, ..ReadOptions::default() },
+            &Selection::default(),
+        )
+    };
+    for (name, excluded) in [("id", "id"), ("", "row")] {
+        let (first, second) = (table(name, "p q r s"), table(name, "t u v w"));
+        assert!(matches!(
+            pair(first.clone(), second.clone(), &[]),
+            Err(DataError::Misaligned { .. })
+        ));
+        assert_eq!(variables(&pair(first.clone(), second, &[excluded]).unwrap().0), "v | v");
+        assert_eq!(variables(&pair(first, table(name, "1 2 3 4"), &[]).unwrap().0), "v | v");
+    }
+    let times = pair(table("", "0.1 0.2 0.3 0.4"), table("", "0.2 0.1 0.3 0.4"), &[]);
+    assert!(matches!(times, Err(DataError::Misaligned { .. })));
+}
+
+#[test]
+fn rows_that_were_chosen_apart_are_scored_by_name_and_level() {
+    let with = |table: &str, x| {
+        let selection = Selection {
+            covariates: Some("on".into()),
+            categorical: vec!["on".into()],
+            ..Selection::pair(x, "c")
+        };
+        load(&[table], None, &selection).unwrap().0
+    };
+    let table =
+        "a,b,c,on\n1,2,0,True\n2,1,3,False\n3,4,1,True\n4,3,7,False\n5,9,0,True\n0,1,1,False\n";
+    let fitted = with(table, "a,b");
+    let model = Cca::new().fit(&fitted.sets().unwrap()).unwrap();
+    let new = with(&table.replace("True", "TRUE").replace("False", "false"), "b,a");
+    assert!(
+        (new.scores(&model, 0).unwrap() - fitted.scores(&model, 0).unwrap()).norm_max() < 1e-14
+    );
+}
+
+#[test]
+fn a_set_that_dropped_rows_leave_with_one_level_is_named() {
+    let selection = Selection { categorical: vec!["sex".into()], ..Selection::pair("a", "sex") };
+    let error = load(&["a,sex\n1,f\n2,f\n4,f\nNA,m\n"], None, &selection).unwrap_err();
+    assert!(error.to_string().contains("set \"y\" (sex) is constant in the rows that are used"));
 }

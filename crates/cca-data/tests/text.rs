@@ -71,6 +71,27 @@ fn ordinary_variants_give_the_same_numbers() {
         "# a b\n1.5 -2\n0.25 1234.5\n3 0.119\n".into(),
         "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 0.25 1234.5\n\"3\" 3 0.119\n".into(),
         "'','a','b'\n'1','1,5','-2'\n'2','0,25','1234,5'\n'3','3','0,119'\n".replace('\'', "\""),
+        "\"a\" \"n\" \"b\"\n\"1\" 1.5 \"\" -2\n\"2\" 0.25 \"\" 1234.5\n\"3\" 3 \"x\" 0.119\n"
+            .into(),
+        "a n b\n1.5 '5~' pipe' -2\n0.25 'a ~'b~'' 1234.5\n3 'c' 0.119\n"
+            .replace('\'', "\"")
+            .replace('~', "\\"),
+        "n,a,b\n\"C:\\dir\\\",1.5,-2\n\"D:\\\",0.25,\"1234.5\"\nx,3,0.119\n".into(),
+        "a b\n1.5\t-2\n0.25\t1234.5\n3\t0.119\n".into(),
+        "a\tb\n1.5\t-2\n0.25  1234.5\n\"3\" \t0.119\n".into(),
+        "c a\tb\n0 1.5\t-2\n0 0.25\t1234.5\n0 3\t0.119\n".into(),
+        CLEAN.replacen('\n', "\nkg,cm,\n", 1),
+        "n\ta\tb\nname\tkg\tcm\np\t1.5\t-2\nq\t0.25\t1234.5\nr\t3\t0.119\n".into(),
+        CLEAN.replacen('\n', "\nWeight?,\"Height, in cm?\",Where?\n{id:1},{id:2},{id:3}\n", 1),
+        CLEAN.replacen("a,b,site\n", "#a,b,site\n#q2:types,numeric,categorical\n", 1),
+        CLEAN
+            .replace("site", "site,site")
+            .replace("h\n", "h,\n")
+            .replace("side\n", "side,\n")
+            .replace("east", "east,"),
+        format!(
+            "!Series_title,\"x\"\n!Sample_taxid,1,2\n!series_matrix_table_begin\n{CLEAN}!series_matrix_table_end\n"
+        ),
         format!("{CLEAN}NA,1,x\n.,nan,x\nnull,#N/A,x\n"),
     ];
     for variant in variants {
@@ -84,6 +105,7 @@ fn ordinary_variants_give_the_same_numbers() {
     gzip.write_all(CLEAN.as_bytes()).unwrap();
     let gzip = gzip.finish().unwrap();
     assert_eq!(read(&gzip).unwrap(), VALUES);
+    assert_eq!(read([&gzip[..], &[0; 512]].concat()).unwrap(), VALUES);
     assert!(read(&gzip[..gzip.len() - 6]).is_err());
     assert_eq!(
         read(
@@ -224,4 +246,54 @@ fn mangled_tables_never_panic() {
         );
     }
     assert!((100..3000).contains(&read_well), "{read_well}");
+}
+
+#[test]
+fn text_after_a_closing_quote_makes_no_number() {
+    let error = read(CLEAN.replace("0.25", "\"12\"5")).unwrap_err();
+    assert!(matches!(error, DataError::NotANumber { value, .. } if value == "\"12\"5"));
+}
+
+#[test]
+fn a_zip_archive_of_one_table_is_read() {
+    let zipped = |names: &[&str]| {
+        let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for name in names {
+            archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+            archive.write_all(CLEAN.as_bytes()).unwrap();
+        }
+        read(archive.finish().unwrap().into_inner()).map_err(|error| error.to_string())
+    };
+    assert_eq!(zipped(&["data/t.csv", "__MACOSX/._t.csv"]).unwrap(), VALUES);
+    assert!(
+        zipped(&["a.csv", "b.csv"]).unwrap_err().contains("zip archive of \"a.csv\", \"b.csv\"")
+    );
+    assert!(zipped(&["x.npy"]).unwrap_err().contains("npz"));
+}
+
+#[test]
+fn formats_that_are_not_read_are_named() {
+    let mut rds = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    rds.write_all(b"X\n\0\0\0\x03\0\x04").unwrap();
+    for (bytes, word) in [
+        (b"\x89HDF\r\n\x1a\n\0\0".as_slice(), "HDF5"),
+        (b"CDF\x01\0\0\0\0", "NetCDF"),
+        (b"SQLite format 3\0\x10\0", "SQLite"),
+        (b"BZh91AY&SY\xb3\x01", "bzip2"),
+        (b"\xfd7zXZ\0\0\x04", "xz"),
+        (&rds.finish().unwrap(), "R data file"),
+        (b"\x07\x01\0\0\0\xf3\x99", "unknown format"),
+    ] {
+        let message = read(bytes).unwrap_err().to_string();
+        assert!(message.contains(word) && !message.contains("encoding"), "{message}");
+    }
+    for name in ["ORC", "PARENT", "BMI"] {
+        assert_eq!(read(format!("{name},a,b\n0,1,2\n")).unwrap(), [1.0, 2.0]);
+    }
+}
+
+#[test]
+fn a_first_row_with_a_mistake_is_not_taken_for_the_header() {
+    let error = read(format!("#{}", CLEAN.replace("-2", "low"))).unwrap_err();
+    assert!(matches!(error, DataError::NotANumber { value, .. } if value == "low"));
 }
