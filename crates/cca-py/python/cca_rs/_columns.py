@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _native
-from ._frames import as_frame, texts
+from ._frames import as_frame, texts, with_only
 
 Array = NDArray[Any]
 Category = tuple[str, list[str], int]
@@ -65,8 +65,8 @@ def _column_levels(column: pd.Series, text_is_category: bool) -> list[str] | Non
         declared = column.cat.categories
         # Levels that pandas merely sorted get the order that they have in a file.
         if not column.cat.ordered and declared.is_monotonic_increasing:
-            return _native.sorted_levels(texts(declared.array))
-        return list(dict.fromkeys(_native.canonical(texts(declared.array))))
+            return _native.sorted_levels(texts(declared))
+        return list(dict.fromkeys(_native.canonical(texts(declared))))
     is_dictionary = isinstance(column.dtype, pd.ArrowDtype) and "dictionary" in column.dtype.name
     if (
         is_dictionary
@@ -112,7 +112,7 @@ def refuse_single_levels(data: Any, *, covariates: bool) -> None:
 
 def _indicators(column: pd.Series, levels: list[str]) -> Array:
     codes, distinct = pd.factorize(column)
-    labels = texts(np.asarray(distinct) if distinct.dtype.kind == "f" else distinct.array)
+    labels = texts(distinct)
     places = np.array(_native.find_levels(levels, labels), dtype=int)
     if (places < 0).any():
         raise ValueError(
@@ -155,21 +155,21 @@ def columns(
     frame = _table(data, covariates)
     if frame is None:
         return matrix(data, vector_is_column=vector_is_column), None
-    given = texts(frame.columns.tolist())
+    given = texts(frame.columns)
     if len(set(given)) < len(given):
         twice = given[pd.Index(given).duplicated().argmax()]
         raise ValueError(f"two columns are called {twice!r}; give each its own name")
-    if "Unnamed: 0" in given:
+    if written := {"Unnamed: 0", "__index_level_0__", "__null_dask_index__"}.intersection(given):
         raise ValueError(
-            "column 'Unnamed: 0' is the index that pandas wrote into the file, not a variable; "
-            "read the file with index_col=0, or drop the column"
+            f"column {written.pop()!r} is the index that pandas wrote into the file, not a "
+            "variable; drop the column, or read a CSV file with index_col=0"
         )
     levels = _levels(frame, covariates) if levels is None else levels
-    is_table = hasattr(data, "columns") or np.ndim(data) > 1 and not covariates
-    if not is_table and _native.are_positions(given):
+    if not hasattr(data, "columns") and _native.are_positions(given):
         if not levels:
             return numbers(frame), None
-        given = [f"covariate{at + 1}" for at in range(len(given))] if covariates else given
+        if covariates and not hasattr(data, "name"):
+            given = [f"covariate{at + 1}" for at in range(len(given))]
     names: list[str] = []
     categories: list[Category] = []
     single: list[bool] = []
@@ -187,20 +187,38 @@ def columns(
         single += [kind.kind == "f" and _stored_type(kind).itemsize < 8] * len(added)
     if given and not names and not covariates:
         raise ValueError(
-            f"every variable of a set ({', '.join(map(repr, given[:8]))}) is constant, since it has "
-            "only one level; give the set a column that varies"
+            f"every variable of a set ({', '.join(map(repr, given[:8]))}) is constant, since it "
+            "has only one level; give the set a column that varies"
         )
     return _coded(frame, range(len(given)), levels), (names, categories, single)
+
+
+def _check_indicators(values: Array, terms: list[tuple[str, list[str]]]) -> None:
+    """An array holds indicators where the fit had a category; its labels would pass for them."""
+    start = 0
+    for name, levels in terms:
+        cells = values[:, start : (start := start + max(len(levels) - 1, 1))]
+        if levels and not np.isin(cells[~np.isnan(cells)], (0, 1)).all():
+            raise ValueError(
+                f"column {name!r} was categorical in the fit, so an array must hold its "
+                "indicators, 0 or 1; pass a frame to give its labels"
+            )
 
 
 def as_fitted(
     model: _native.Model, index: int, data: Any, *, vector_is_column: bool = True
 ) -> Array:
     """New rows of a set, or of the covariates. A frame's columns are found by name."""
+    is_array = type(data) is np.ndarray and data.dtype in _FLOATS
+    terms = None if is_array and not model.has_categories(index) else model.terms(index)
+    if terms is not None:
+        data = with_only(data, [name for name, _ in terms])
     frame = _table(data, model.has_categories(index))
     if frame is None:
-        return matrix(data, vector_is_column=vector_is_column)
-    if (terms := model.terms(index)) is None:
+        values = matrix(data, vector_is_column=vector_is_column)
+        _check_indicators(values, terms or [])
+        return values
+    if terms is None:
         return numbers(frame)
-    positions = _native.find_columns([name for name, _ in terms], texts(frame.columns.tolist()))
+    positions = _native.find_columns([name for name, _ in terms], texts(frame.columns))
     return _coded(frame, positions, {at: own for at, (_, own) in enumerate(terms) if own})

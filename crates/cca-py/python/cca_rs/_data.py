@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._columns import Array, Columns, Levels, columns, numbers
+from ._columns import Array, Columns, Levels, columns
 from ._frames import as_frame, check_aligned, texts
 
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -34,11 +34,11 @@ def weights(values: Any) -> Array | None:
         return None
     frame = as_frame(values)
     if frame is not None and frame.shape[1] == 1:
-        values = numbers(frame)[:, 0]
+        values = frame.iloc[:, 0].astype("Float64").to_numpy(np.float64, na_value=np.nan)
     values = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
     if values.ndim != 1:
         raise ValueError("sample_weight must have one number for each row")
-    return np.require(values, requirements="AC")
+    return np.require(values, requirements=["A", "C"])
 
 
 def gather(

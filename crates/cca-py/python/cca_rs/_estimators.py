@@ -29,6 +29,9 @@ class ScorePair(NamedTuple):
     def __getitem__(self, key: Any) -> Any:
         return tuple.__getitem__(self, key) if isinstance(key, int | slice) else self.x[key]
 
+    def __mul__(self, factor: Any) -> Any:
+        return self.x * factor
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.x, dtype=dtype) if copy else np.asarray(self.x, dtype=dtype)
 

@@ -8,14 +8,16 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from dask.utils import key_split
 
 from . import _native
 from ._columns import Levels, levels_of
+from ._frames import shuffles
 
 FRAMES = (dd.DataFrame, dd.Series)
-# Steps after which the order of the rows differs from run to run.
-_SHUFFLES = ("diskshuffle", "shuffle-transfer", "hash-join-transfer")
+_SHUFFLED_APART = (
+    "the inputs come from separate merges or shuffles, which leave the rows of their partitions "
+    "in different orders; put all columns into one frame, and pass selections of that frame"
+)
 
 
 def row_counts(collection: Any) -> tuple[int, ...] | None:
@@ -30,6 +32,13 @@ def _like(collection: Any, first: Any) -> Any:
             isinstance(first, FRAMES) and first.known_divisions and collection.known_divisions
         )
         if comparable and collection.divisions != first.divisions:
+            if (
+                collection.divisions[0] < first.divisions[0]
+                or collection.divisions[-1] > first.divisions[-1]
+            ):
+                raise ValueError(
+                    "the inputs' indexes cover different rows; join the inputs into one frame first"
+                )
             return collection.repartition(divisions=first.divisions, force=True)
         return collection
     if not isinstance(collection, da.Array):
@@ -43,9 +52,10 @@ def _like(collection: Any, first: Any) -> Any:
     return collection.rechunk(chunks) if chunks else collection
 
 
-def _shuffles(collection: Any) -> frozenset[Any]:
-    names = {key[0] if isinstance(key, tuple) else key for key in collection.__dask_graph__()}
-    return frozenset(name for name in names if key_split(name).startswith(_SHUFFLES))
+def _with_unique_index(part: Any) -> Any:
+    if not part.index.is_unique:
+        raise ValueError(_SHUFFLED_APART)
+    return part
 
 
 def cut_alike(collections: Sequence[Any]) -> list[Any]:
@@ -57,12 +67,11 @@ def cut_alike(collections: Sequence[Any]) -> list[Any]:
             f"the inputs have different numbers of partitions, {sorted(sizes)}, and their rows "
             "cannot be matched; take them from one frame, or give them known divisions or chunks"
         )
-    labelled = all(isinstance(each, FRAMES) and each.known_divisions for each in present)
-    if len(present) > 1 and not labelled and len(set(map(_shuffles, present))) > 1:
-        raise ValueError(
-            "the inputs come from separate merges or shuffles, which leave the rows of their "
-            "partitions in different orders; pass columns of one frame, or persist it first"
-        )
+    if len(present) > 1 and len(set(map(shuffles, present))) > 1:
+        if not all(isinstance(each, FRAMES) and each.known_divisions for each in present):
+            raise ValueError(_SHUFFLED_APART)
+        # Equal indexes show that the rows line up only where no label repeats.
+        alike[0] = present[0].map_partitions(_with_unique_index, meta=present[0]._meta)
     return alike
 
 
@@ -88,7 +97,7 @@ def partitions(collections: Sequence[Any]) -> list[tuple[Any, ...]]:
         frames = (alike[at] for at in places)
         whole = dd.map_partitions(_together, *frames, meta=(None, object), enforce_metadata=False)
         # This reads only the columns that are used, but may move a step across a shuffle.
-        whole = whole if _shuffles(whole) else whole.simplify()
+        whole = whole if shuffles(whole) else whole.simplify()
         joint = whole.to_delayed(optimize_graph=False)
         for place, at in enumerate(places):
             parts[at] = [each[place] for each in joint]

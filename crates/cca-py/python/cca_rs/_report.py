@@ -21,7 +21,7 @@ def warn(notes: list[tuple[str, str]]) -> None:
 
 
 class Rendered:
-    """All that a native report gives, as plain values, so that any later release can unpickle it."""
+    """All that a native report gives, as plain values that any later release can unpickle."""
 
     _PARTS = ("model", "verdict", "notes", "text", "markdown", "json", "html", "figures")
 

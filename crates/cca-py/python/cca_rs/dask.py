@@ -51,7 +51,10 @@ def _reduce(
     covariates: Any = None,
     sample_weight: Any = None,
     classes: Any = None,
+    groups: Any = None,
 ) -> _native.Report:
+    if groups is not None:
+        raise ValueError("groups cannot be kept together on Dask; fit the rows in memory")
     sets, parameters = estimator._sets(X, y), estimator._parameters()
     # Settings that moments cannot serve are refused before the cluster starts.
     widths = [each.shape[1] if each.ndim == 2 else 1 for each in sets]
