@@ -4,6 +4,7 @@ import sys
 import time
 from pathlib import Path
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -93,3 +94,51 @@ def test_a_worker_dies_midway(related, tmp_path):
     found = cca_rs.dask.fit(cca_rs.CCA(), lazy, da.from_array(y, (200, -1)))
     assert (tmp_path / "died").exists()
     assert_same(found, cca_rs.CCA().fit(x, y))
+
+
+@pytest.mark.parametrize("shuffle", ["disk", "p2p"])
+def test_sets_cut_from_one_merged_frame_keep_their_rows(shuffle, related, first):
+    table = pd.DataFrame(np.hstack(related(6000, 2, 2)), columns=list("abcd"))
+    scheduler = {"scheduler": "threads"} if shuffle == "disk" else {}
+    with dask.config.set({"dataframe.shuffle.method": shuffle} | scheduler):
+        left, right = (
+            dd.from_pandas(table[list(n)].reset_index(), npartitions=6) for n in ("ab", "cd")
+        )
+        both = left.merge(right, on="index")
+        x, y = both[["a", "b"]], both[["c", "d"]]
+        model = cca_rs.dask.fit(cca_rs.CCA(), x, y, sample_weight=both.a * 0 + 1)
+        assert model.correlations_[0] == pytest.approx(first(table))
+        scored = both.assign(score=cca_rs.dask.transform(model, x)["x_1"]).compute()
+        np.testing.assert_allclose(scored.score, model.transform(scored)[:, 0], atol=1e-12)
+        keyed = dd.from_pandas(table.assign(k=table.index % 50), npartitions=3)
+        apart = (keyed[[*names, "k"]].set_index("k") for names in ("ab", "cd"))
+        with pytest.raises(ValueError, match="separate merges|do not line up"):
+            cca_rs.dask.fit(cca_rs.CCA(), *apart)
+        with pytest.raises(ValueError, match="cca_rs.dask"):
+            cca_rs.CCA().fit(x.to_dask_array(True), y.to_dask_array(True))
+        with pytest.raises(ValueError, match="separate merges"):
+            cca_rs.dask.fit(cca_rs.CCA(), x.to_dask_array(True), y.to_dask_array(True))
+
+
+def test_frames_and_series_from_the_same_files(table, first, tmp_path):
+    whole = dd.from_pandas(table.assign(w=1.0), npartitions=12)
+    whole.to_parquet(tmp_path / "parts")
+    whole.to_csv(tmp_path / "part*.csv", index=False)
+    for frame in dd.read_parquet(tmp_path / "parts"), dd.read_csv(tmp_path / "part*.csv"):
+        x = frame[["a", "b"]]
+        model = cca_rs.dask.fit(cca_rs.CCA(), x, frame[["c", "d"]], sample_weight=frame.w)
+        assert model.correlations_[0] == pytest.approx(first(table))
+        scored = frame.assign(score=cca_rs.dask.transform(model, x)["x_1"]).compute()
+        np.testing.assert_allclose(scored.score, model.transform(scored)[:, 0], atol=1e-12)
+
+
+def test_a_level_that_fills_a_partition_is_kept(table, first):
+    site = np.repeat(["p", "q", "r"], 40)
+    table += 3 * (site == "q")[:, None]
+    x, y, z = (
+        da.from_array(np.asarray(each), 40) for each in (table[["a", "b"]], table[["c", "d"]], site)
+    )
+    text = dd.from_pandas(pd.Series(site, name="site"), npartitions=3)
+    for covariates in z, text, text.astype("category"):
+        model = cca_rs.dask.fit(cca_rs.CCA(), x, y, covariates=covariates)
+        assert model.correlations_[0] == pytest.approx(first(table, site))

@@ -2,7 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -62,3 +64,39 @@ def test_a_pickle_is_exact_and_holds_no_rows(related):
         pickle.loads(pickle.dumps(model)).transform(x), model.transform(x)
     )
     assert not hasattr(clone(model), "correlations_")
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_cca_works_inside_a_column_transformer_and_before_a_search(output, table):
+    x, y = table[["a", "b", "c"]], table.d
+    with config_context(transform_output=output):
+        steps = make_column_transformer((cca_rs.CCA(), ["a", "b"]), remainder="passthrough")
+        np.testing.assert_allclose(steps.fit_transform(x, y), steps.transform(x))
+        search = GridSearchCV(LinearRegression(), {"fit_intercept": [False, True]})
+        pipeline = make_pipeline(cca_rs.CCA(), search).fit(x, y)
+        assert pipeline.score(x, y) > 0.9 * LinearRegression().fit(x, y).score(x, y) > 0
+
+
+def test_numpy_s_generators_seed_a_run(related):
+    x, y = related(60, 4, 3)
+    for kind in np.random.RandomState, np.random.default_rng:
+        runs = [
+            cca_rs.cross_validate(
+                cca_rs.RidgeCCA(random_state=kind(0)), x, y, random_state=kind(seed)
+            )
+            for seed in (0, 0, 1)
+        ]
+        first, same, other = (run.held_out_correlations[0] for run in runs)
+        assert first == same != other
+
+
+def test_a_search_routes_covariates_to_the_score(related):
+    x, y, z = related(90, 4, 3, 1)
+    with config_context(enable_metadata_routing=True):
+        estimator = cca_rs.RidgeCCA(1, ridge=0.1).set_fit_request(covariates=True)
+        folds = [(np.arange(60), np.arange(60, 90))]
+        search = GridSearchCV(estimator, {}, scoring=cca_rs.correlation_score, cv=folds)
+        found = search.fit(x, y, covariates=z).best_score_
+    model = clone(estimator).fit(x[:60], y[:60], covariates=z[:60])
+    scores = model.transform(x[60:], y[60:], covariates=z[60:])
+    assert found == pytest.approx(np.corrcoef(np.hstack(scores).T)[0, 1])
