@@ -1,7 +1,7 @@
 //! What continuous integration checks.
 
-use crate::shell::{cargo, command, debug_command, environment_with_package, read, run, target};
-use anyhow::{Result, ensure};
+use crate::shell::{cargo, command, debug_command, environment, read, run, target};
+use anyhow::{Context, Result, ensure};
 
 /// Each crate, and what must not be in its tree.
 const LAYERS: [(&str, &[&str]); 6] = [
@@ -32,16 +32,43 @@ fn examples() -> Result<()> {
     })
 }
 
+/// Each dependency that the package declares, pinned to its lowest version.
+fn lowest_versions() -> Result<Vec<String>> {
+    let script = "import tomllib; project = tomllib.load(open('crates/cca-py/pyproject.toml', 'rb'))['project']; \
+                  print(*project['dependencies'], *project['optional-dependencies']['dask'])";
+    let declared = read(command("python3", "-c").arg(script))?;
+    Ok(declared.split_whitespace().map(|requirement| requirement.replace(">=", "==")).collect())
+}
+
 pub fn python() -> Result<()> {
-    let python = environment_with_package("test-env", "crates/cca-py/tests/requirements.txt")?;
-    let cca = debug_command()?;
-    ["ruff format --check .", "ruff check .", "mypy", "pytest -q -rs crates/cca-py/tests"]
-        .into_iter()
-        .try_for_each(|tool| {
+    let (wheels, cca) = (tempfile::tempdir()?, debug_command()?);
+    let (newest, lowest) =
+        (environment(&target().join("test-env"))?, environment(&target().join("lowest-env"))?);
+    run(command(&newest, "-m pip wheel --quiet --no-deps ./crates/cca-py --wheel-dir")
+        .arg(wheels.path()))?;
+    let wheel = wheels.path().read_dir()?.next().context("pip built no wheel")??.path();
+    let tests = "pytest -q -rs crates/cca-py/tests";
+    for (python, requirements, pins, tools) in [
+        (
+            newest,
+            "requirements",
+            Vec::new(),
+            &["ruff format --check .", "ruff check .", "mypy", tests][..],
+        ),
+        (lowest, "requirements-lowest", lowest_versions()?, &[tests]),
+    ] {
+        let install = |words: &str| command(&python, &format!("-m pip install --quiet {words}"));
+        run(install(&format!("--requirement crates/cca-py/tests/{requirements}.txt"))
+            .args(pins)
+            .arg(&wheel))?;
+        run(install("--force-reinstall --no-deps").arg(&wheel))?;
+        for tool in tools {
             run(command(&python, &format!("-m {tool}"))
                 .env("CCA_COMMAND", &cca)
-                .env("SCIPY_ARRAY_API", "1"))
-        })
+                .env("SCIPY_ARRAY_API", "1"))?;
+        }
+    }
+    Ok(())
 }
 
 pub fn all() -> Result<()> {

@@ -13,7 +13,8 @@ const USAGE: &str = "\
 usage: cargo xtask <task>
 
   ci                      everything that .ci/run checks
-  python                  build the Python package, then lint, type-check and test it
+  python                  build the Python package, then lint, type-check and test it, also
+                          with the lowest versions that it declares
   browser                 check the HTML report in headless Chromium
   install-check           install the command, the crates and the wheel as a new user would
   bench [FILTER]          the criterion benches
