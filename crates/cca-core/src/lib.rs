@@ -2,7 +2,7 @@
 
 mod classical;
 mod envelope;
-mod error;
+pub mod error;
 mod estimator;
 mod f_tail;
 mod impute;

@@ -1,5 +1,6 @@
 //! The backends that find the pairs of a whitened cross-covariance matrix.
 
+use crate::error::Mismatch;
 use crate::linalg::{self, eigen, gram, product, select_columns};
 use crate::{Error, Result};
 use faer::{Mat, MatRef};
@@ -73,10 +74,7 @@ impl dyn Solver {
             && pairs.is_finite()
             && pairs.values.is_sorted_by(|a, b| a >= b);
         if !sound {
-            return Err(Error::Shape(format!(
-                "the solver must return {size} finite pairs in descending order for a {rows} × \
-                 {columns} matrix"
-            )));
+            return Err(Error::Shape(Mismatch::Solver { pairs: size, rows, columns }));
         }
         Ok(pairs.truncated(count))
     }

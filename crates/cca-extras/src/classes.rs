@@ -2,6 +2,7 @@
 
 use crate::Penalty;
 use crate::linear::{Directions, Linear, Whitened};
+use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
 use cca_core::{Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
@@ -63,13 +64,7 @@ fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
     cholesky(Mat::<f64>::identity(size, size) - gram(class_means.as_ref()))
         .map(|lower| whitener(lower.as_ref()))
         .filter(|inverse| inverse.norm_l2() < 1e5)
-        .ok_or_else(|| {
-            Error::Degenerate(
-                "some combination of a set's variables does not vary within the classes; use \
-                 ridge, or drop variables that only encode the class"
-                    .into(),
-            )
-        })
+        .ok_or(Degeneracy::ConstantWithinClasses.into())
 }
 
 impl Linear for WithinClassCca {
@@ -109,11 +104,9 @@ impl Linear for DiscriminantCca {
             columns.all(|(means, &spread)| spread == 0.0 || means.norm_max() <= 1e-9 * spread)
         };
         (0..2).find(alike).map_or(Ok(()), |set| {
-            Err(Error::Degenerate(format!(
-                "the classes have the same means in set {:?}, so there is nothing to tell them \
-                 apart; leave out any covariate that encodes the class",
-                problem.schema().sets()[set].name()
-            )))
+            Err(Error::Degenerate(Degeneracy::EqualClassMeans {
+                set: problem.schema().sets()[set].name().into(),
+            }))
         })
     }
 

@@ -3,6 +3,7 @@
 use crate::iterate::iterate;
 use crate::linear::{Directions, gains, whiten};
 use crate::{DEFAULT_COMPONENTS, Penalty};
+use cca_core::error::Degeneracy;
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
     self, add_gram, add_product, dot, gram, product, reciprocal, scale_columns, select_columns,
@@ -154,12 +155,7 @@ impl Tensor {
                     overlap = Mat::from_fn(count, count, |i, j| overlap[(i, j)] * gram[(i, j)]);
                 }
                 (0..count).for_each(|k| overlap[(k, k)] += 1e-14);
-                let collapsed = || {
-                    Error::Degenerate(
-                        "the tensor has fewer components than were asked for; ask for fewer".into(),
-                    )
-                };
-                let lower = linalg::cholesky(overlap).ok_or_else(collapsed)?;
+                let lower = linalg::cholesky(overlap).ok_or(Degeneracy::TensorRank)?;
                 let mut next = linalg::solve_cholesky(
                     lower.as_ref(),
                     self.contracted(mode, &factors).transpose(),

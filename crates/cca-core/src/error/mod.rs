@@ -1,9 +1,23 @@
 //! What can go wrong, each with its cause and remedy.
 
+mod degeneracy;
+mod mismatch;
+
+pub use degeneracy::Degeneracy;
+pub use mismatch::Mismatch;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a fit, a validation or a saved record cannot be used. Rows count from 1.
+///
+/// ```
+/// use cca_core::error::Mismatch;
+/// use cca_core::{Error, View};
+///
+/// let error = View::row_major(&[1.0, 2.0, 3.0], 2).unwrap_err();
+/// assert!(matches!(error, Error::Shape(Mismatch::IncompleteRow { values: 3, columns: 2 })));
+/// ```
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what the variant and its fields mean")]
@@ -59,8 +73,8 @@ pub enum Error {
     )]
     TooManyComponents { asked: usize, available: usize },
 
-    #[error("{0}")]
-    Shape(String),
+    #[error(transparent)]
+    Shape(#[from] Mismatch),
 
     #[error("{option} is {found}, but it must be {expected}")]
     InvalidOption { option: &'static str, found: String, expected: String },
@@ -95,8 +109,8 @@ pub enum Error {
     #[error("the {0} did not converge; try the other solver")]
     NoConvergence(&'static str),
 
-    #[error("{0}")]
-    Degenerate(String),
+    #[error(transparent)]
+    Degenerate(#[from] Degeneracy),
 
     #[error("{stage} is not possible on these data: {cause}")]
     Resampling { stage: &'static str, cause: Box<Error> },

@@ -1,6 +1,7 @@
 //! A filled cell lacks the covariates' effect, so removing that effect puts its opposite in; and a
 //! median lies off the mean. Where two sets have gaps in the same rows, these errors correlate.
 
+use crate::error::Degeneracy;
 use crate::input::Pick;
 use crate::linalg::{dot, place_rows, product, reciprocal, scale_rows};
 use crate::threads::chunks;
@@ -86,11 +87,8 @@ pub(crate) fn check_shared_gaps(
         let mut found = (0..gaps[a].scores.ncols())
             .filter_map(|component| gaps[a].false_correlation(&gaps[b], component, error));
         if let Some(size) = found.find(|size| size.abs() > error) {
-            let [a, b] = [a, b].map(|set| sets.schema.blocks[set].name());
-            return Err(Error::Degenerate(format!(
-                "sets {a:?} and {b:?} have gaps in the same rows, and the filled cells alone would \
-                 correlate them by {size:.2}; drop the rows that have gaps in both"
-            )));
+            let sets = [a, b].map(|set| sets.schema.blocks[set].name().into());
+            return Err(Error::Degenerate(Degeneracy::MissingTogether { sets, correlation: size }));
         }
     }
     Ok(())

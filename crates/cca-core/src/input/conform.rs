@@ -1,8 +1,9 @@
 //! New rows whose columns have names, in the order and with the indicators of a fit.
 
 use super::{Block, View};
+use crate::error::Mismatch;
 use crate::labels::{Levels, find_columns};
-use crate::{Category, Error, Result, ensure_memory, short_list};
+use crate::{Category, Error, Result, ensure_memory};
 use faer::Mat;
 use std::borrow::Cow;
 
@@ -68,10 +69,7 @@ impl Block {
                 }
                 (Term::Levels(to), Term::Levels(from)) => to.recode(from, values, &mut result)?,
                 _ => {
-                    return Err(Error::Shape(format!(
-                        "column {name:?} is categorical in only one of the fit and the new rows; \
-                         declare it as in the fit"
-                    )));
+                    return Err(Error::Shape(Mismatch::Categorical { column: name.to_string() }));
                 }
             }
         }
@@ -95,14 +93,12 @@ impl Category {
                 Some(0) => {}
                 Some(place) => cells[place - 1] = 1.0,
                 None => {
-                    return Err(Error::Shape(format!(
-                        "column {:?} has the level {:?} in row {}, which was not in the fit, whose \
-                         levels are {}; correct it, or drop the row",
-                        self.column,
-                        given.levels[level],
-                        row + 1,
-                        short_list(&self.levels)
-                    )));
+                    return Err(Error::Shape(Mismatch::UnseenLevel {
+                        column: self.column.clone(),
+                        level: given.levels[level].clone(),
+                        row: row + 1,
+                        levels: self.levels.clone(),
+                    }));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use super::sets::ClassLabels;
 use super::{Pick, Schema, Sets, View};
+use crate::error::Mismatch;
 use crate::linalg::{row_shares, untouched_zeros};
 use crate::threads::{fan_out, shares};
 use crate::{Error, Result, ensure_memory};
@@ -63,9 +64,7 @@ impl OwnedSets {
         if [self.weights.is_some(), self.groups.is_some(), self.classes.is_some()]
             != [sets.weights.is_some(), sets.groups.is_some(), sets.classes.is_some()]
         {
-            return Err(Error::Shape(
-                "weights, groups and classes must come with every batch or with none".into(),
-            ));
+            return Err(Error::Shape(Mismatch::BatchSampling));
         }
         let (width, old) = (self.schema.width(), self.values.len());
         let (cells, fresh) = (rows.len() * width, self.values.capacity() == 0);

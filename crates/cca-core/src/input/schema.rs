@@ -1,5 +1,6 @@
 //! The names and kinds of the columns.
 
+use crate::error::Mismatch;
 use crate::labels::are_positions;
 use crate::{Error, Result};
 use std::{borrow::Cow, ops::Range, sync::Arc};
@@ -126,10 +127,7 @@ impl Schema {
                 return Err(Error::EmptySet { set: set.name.clone() });
             }
             if sets[..index].iter().any(|earlier| earlier.name == set.name) {
-                return Err(Error::Shape(format!(
-                    "two sets are called {:?}; give each its own name",
-                    set.name
-                )));
+                return Err(Error::Shape(Mismatch::RepeatedSet { set: set.name.clone() }));
             }
         }
         let count = sets.len();
@@ -213,19 +211,11 @@ impl Schema {
         if (this.sets, this.blocks.len()) != (other.sets, other.blocks.len())
             || !this.blocks.iter().zip(&other.blocks).all(same)
         {
-            return Err(Error::Shape(
-                "the parts have different variables; give each the same sets, with the same \
-                 columns and levels in the same order"
-                    .into(),
-            ));
+            return Err(Error::Shape(Mismatch::PartVariables));
         }
         // Indicators are named alike even where their reference levels differ.
         if this.blocks.iter().zip(&other.blocks).any(|(a, b)| a.categories != b.categories) {
-            return Err(Error::Shape(
-                "the parts have different levels in a categorical column; give each the same list \
-                 of levels, also those that it lacks"
-                    .into(),
-            ));
+            return Err(Error::Shape(Mismatch::PartLevels));
         }
         for (block, other) in Arc::make_mut(this).blocks.iter_mut().zip(&other.blocks) {
             if !block.is_named() {

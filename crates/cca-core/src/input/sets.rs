@@ -1,6 +1,7 @@
 //! The input of a fit.
 
 use super::{Block, Pick, Schema, View};
+use crate::error::Mismatch;
 use crate::labels::{canonical, label_key};
 use crate::{Error, Label, Result};
 use faer::{MatMut, prelude::ReborrowMut};
@@ -52,11 +53,10 @@ impl<'a> Sets<'a> {
         let mut schema = schema.into();
         let widths = views.iter().map(|view| view.shape().1);
         if !widths.clone().eq(schema.blocks.iter().map(Block::width)) {
-            return Err(Error::Shape(format!(
-                "the data have {:?} columns but {:?} are named",
-                widths.collect::<Vec<_>>(),
-                schema.blocks.iter().map(Block::width).collect::<Vec<_>>()
-            )));
+            return Err(Error::Shape(Mismatch::Names {
+                found: widths.collect(),
+                named: schema.blocks.iter().map(Block::width).collect(),
+            }));
         }
         for (index, view) in views.iter().enumerate() {
             let (rows, width) = view.shape();

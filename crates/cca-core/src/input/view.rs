@@ -1,6 +1,7 @@
 //! A borrowed matrix of either precision and any layout.
 
 use super::copy::Shifted;
+use crate::error::Mismatch;
 use crate::{Error, Result};
 use faer::{Mat, MatMut, MatRef};
 use std::ops::Range;
@@ -64,9 +65,7 @@ fn rows_of(length: usize, columns: usize) -> Result<usize> {
     if length.is_multiple_of(columns) {
         return Ok(length.checked_div(columns).unwrap_or(0));
     }
-    Err(Error::Shape(format!(
-        "{length} values do not fill {columns} columns; check the column count"
-    )))
+    Err(Error::Shape(Mismatch::IncompleteRow { values: length, columns }))
 }
 
 impl<'a> View<'a> {
@@ -100,10 +99,7 @@ impl<'a> View<'a> {
         }
         let reach = |axis: usize| (shape[axis] - 1).saturating_mul(strides[axis]);
         if reach(0).saturating_add(reach(1)) >= values.len() {
-            return Err(Error::Shape(format!(
-                "shape {shape:?} with strides {strides:?} reaches past the {} values given",
-                values.len()
-            )));
+            return Err(Error::Shape(Mismatch::Strides { shape, strides, values: values.len() }));
         }
         let [down, across] = [0, 1].map(|axis| strides[axis].min(values.len()) as isize);
         // SAFETY: the farthest cell was just shown to lie in `values`, which is borrowed for 'a.

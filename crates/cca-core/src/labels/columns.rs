@@ -1,6 +1,7 @@
 //! Finding a fit's columns among new ones.
 
 use super::canonical;
+use crate::error::Mismatch;
 use crate::{Error, Result, short_list};
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -40,10 +41,7 @@ pub fn find_columns(wanted: &[impl AsRef<str>], given: &[impl AsRef<str>]) -> Re
     let counts = [wanted.clone().collect::<Vec<_>>(), given.clone().collect()]
         .map(|all| are_positions(&all));
     if counts == [true; 2] {
-        let (wanted, given) = (wanted.len(), given.len());
-        return Err(Error::Shape(format!(
-            "the fit has {wanted} columns without names, but {given} were given"
-        )));
+        return Err(Mismatch::UnnamedColumns { fitted: wanted.len(), given: given.len() }.into());
     }
     let loose = |name: &str| loose(&canonical(name));
     let exact = index(given.clone());
@@ -56,10 +54,7 @@ pub fn find_columns(wanted: &[impl AsRef<str>], given: &[impl AsRef<str>]) -> Re
     for name in wanted.clone() {
         match exact.get(name).or_else(|| near.get(&Some(loose(name)))) {
             Some(Some(position)) => found.push(*position),
-            Some(None) => {
-                let fault = format!("two columns are called {name:?}; give each its own name");
-                return Err(Error::Shape(fault));
-            }
+            Some(None) => return Err(Mismatch::RepeatedColumn { column: name.into() }.into()),
             None => absent.push(name),
         }
     }

@@ -1,6 +1,8 @@
 //! Scores and predictions for new rows.
 
 use super::{Model, ScoreMap};
+use crate::error::Degeneracy;
+use crate::error::Mismatch;
 use crate::input::{Pick, check_cells};
 use crate::labels::find_columns;
 use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
@@ -48,11 +50,10 @@ impl Model {
     /// Sets that are not those of the fit, or a value that is not finite and is not imputed.
     pub fn transform(&self, sets: &Sets) -> Result<Vec<Mat<f64>>> {
         if sets.schema.sets != self.sets.len() {
-            return Err(Error::Shape(format!(
-                "the model has {} sets but {} were given",
-                self.sets.len(),
-                sets.schema.sets
-            )));
+            return Err(Error::Shape(Mismatch::Sets {
+                fitted: self.sets.len(),
+                given: sets.schema.sets,
+            }));
         }
         let (ours, theirs) = (&self.schema.blocks, &sets.schema.blocks);
         let names = |schema: &Schema| -> Vec<String> {
@@ -108,10 +109,7 @@ impl Model {
     ) -> Result<()> {
         let shape = (new.all().len(), self.result_width(new, target)?);
         if into.shape() != shape {
-            return Err(Error::Shape(format!(
-                "the result is {shape:?}, but its matrix is {:?}",
-                into.shape()
-            )));
+            return Err(Error::Shape(Mismatch::Output { needed: shape, given: into.shape() }));
         }
         self.apply(new, new.all(), target, into, monitor)
     }
@@ -156,19 +154,18 @@ impl Model {
         };
         let ((rows, width), block) = (new.values.shape(), set(new.set)?);
         if width != block.width {
-            return Err(Error::Shape(format!(
-                "set {:?} was fitted with {} variables but {width} were given",
-                block.name, block.width
-            )));
+            return Err(Error::Shape(Mismatch::Variables {
+                set: block.name.clone(),
+                fitted: block.width,
+                given: width,
+            }));
         }
         let (expected, (height, found)) = (
             self.schema.covariate_columns().len(),
             new.covariates.map_or((rows, 0), |view| view.shape()),
         );
         if found != expected {
-            return Err(Error::Shape(format!(
-                "the model was fitted with {expected} covariates but {found} were given"
-            )));
+            return Err(Error::Shape(Mismatch::Covariates { fitted: expected, given: found }));
         }
         if height != rows {
             return Err(Error::UnequalRows {
@@ -256,11 +253,7 @@ impl Model {
             self.schema.covariates().zip(new.covariates).map_or(Ok(()), |(block, view)| {
                 check_cells(block, view, rows, |value| !value.is_finite())
             })?;
-            return Err(Error::Degenerate(
-                "some rows lie so far from the training rows that their scores overflow; check \
-                 their units"
-                    .into(),
-            ));
+            return Err(Error::Degenerate(Degeneracy::ScoresOverflow));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use super::scatter::is_trustworthy;
 use super::wide::centred_rows;
 use super::{Margins, Moments, Root, Scatter, ensure_room};
+use crate::error::Degeneracy;
 use crate::input::Pick;
 use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, row_shares, triangle, zeros};
 use crate::threads::{chunks, fan_out, shares, threads};
@@ -70,11 +71,10 @@ pub(super) fn centre(gram: &mut Mat<f64>) -> Vec<f64> {
 impl Pass<'_> {
     /// The error for a summary that is not finite.
     fn blame(&self) -> Error {
-        self.sets.check_cells(self.rows, |value| !value.is_finite()).err().unwrap_or_else(|| {
-            Error::Degenerate(
-                "the values are too large for floating-point arithmetic; rescale them".into(),
-            )
-        })
+        self.sets
+            .check_cells(self.rows, |value| !value.is_finite())
+            .err()
+            .unwrap_or(Degeneracy::Overflow.into())
     }
 
     /// Multiplies each row of `block` by the square root of its weight.

@@ -3,6 +3,7 @@
 use super::classes::merge_classes;
 use super::scatter::is_trustworthy;
 use super::{Margins, Moments, Root, Scatter, ensure_room, root_of};
+use crate::error::Mismatch;
 use crate::linalg::{add_gram, mirror, triangle};
 use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
@@ -16,8 +17,7 @@ impl Moments {
     /// whether they have classes; [`Error::NoMeans`] for a part that was made from a matrix.
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         let parts: Vec<&Self> = parts.into_iter().collect();
-        let any =
-            *parts.first().ok_or_else(|| Error::Shape("there are no moments to merge".into()))?;
+        let any = *parts.first().ok_or(Mismatch::NoParts)?;
         let copies: Vec<_> = parts.iter().map(|part| part.reordered(&any.margins.schema)).collect();
         let mut parts: Vec<&Self> =
             parts.iter().zip(&copies).map(|(part, copy)| copy.as_ref().unwrap_or(part)).collect();
@@ -33,7 +33,7 @@ impl Moments {
             .iter()
             .any(|part| part.margins.classes.is_empty() != first.margins.classes.is_empty())
         {
-            return Err(Error::Shape("class labels must come with every part or with none".into()));
+            return Err(Error::Shape(Mismatch::PartClasses));
         }
         if !parts.iter().all(|part| part.margins.has_means()) {
             return Err(Error::NoMeans("merging"));

@@ -1,6 +1,7 @@
 //! Moments from cross-products made elsewhere, whose rows cannot be revisited.
 
 use super::{Margins, Moments, Scatter};
+use crate::error::Mismatch;
 use crate::input::check_cells;
 use crate::linalg::{self, reciprocal};
 use crate::{Block, Error, Result, Schema, View};
@@ -22,10 +23,8 @@ impl Moments {
         let (view, mut schema) = (covariance.into(), schema.into());
         let size = schema.width();
         if view.shape() != (size, size) {
-            let (height, width) = view.shape();
-            return Err(Error::Shape(format!(
-                "the matrix is {height} × {width} but there are {size} variables"
-            )));
+            let (rows, columns) = view.shape();
+            return Err(Error::Shape(Mismatch::MatrixSize { rows, columns, variables: size }));
         }
         if rows < 3 {
             return Err(Error::TooFewRows { rows, needed: 3 });
@@ -49,14 +48,10 @@ impl Moments {
         let mut scaled = Mat::from_fn(size, size, |i, j| view.get(i, j) * scale[i] * scale[j]);
         let mut cells = (0..size).flat_map(|j| (0..j).map(move |i| (i, j)));
         if let Some((i, j)) = cells.find(|&(i, j)| (scaled[(i, j)] - scaled[(j, i)]).abs() > 1e-6) {
-            return Err(Error::Shape(format!(
-                "the matrix is not symmetric: {:?} with {:?} is both {} and {}; correct one of \
-                 them",
-                all.variable(i),
-                all.variable(j),
-                view.get(i, j),
-                view.get(j, i)
-            )));
+            return Err(Error::Shape(Mismatch::NotSymmetric {
+                variables: [i, j].map(|at| all.variable(at).into()),
+                values: [view.get(i, j), view.get(j, i)],
+            }));
         }
         (0..size).for_each(|j| scaled[(j, j)] += slack);
         if linalg::cholesky(scaled).is_none() {
@@ -78,10 +73,7 @@ impl Moments {
     pub fn from_sums(mut sums: Mat<f64>, rows: usize, schema: Arc<Schema>) -> Result<Self> {
         let size = schema.width();
         if sums.shape() != (size + 1, size + 1) || !sums.is_all_finite() {
-            return Err(Error::Shape(format!(
-                "sums of {size} features must be a finite square of side {}",
-                size + 1
-            )));
+            return Err(Error::Shape(Mismatch::FeatureSums { features: size }));
         }
         let weight = sums[(size, size)];
         let means = super::accumulate::centre(&mut sums);

@@ -1,6 +1,7 @@
 //! The conventions of scale and sign that every model has.
 
 use super::{Problem, Solution};
+use crate::error::Degeneracy;
 use crate::linalg::{reciprocal, scale_columns, scale_rows};
 use crate::model::{FittedSet, ScoreMap, ScoreSums};
 use crate::{Error, Model, Result};
@@ -20,9 +21,7 @@ impl Problem<'_> {
             .map(|j| (sums.squares(j / count, j % count) * self.unit).sqrt().recip())
             .collect();
         if count == 0 || !factors.iter().all(|factor| factor.is_normal()) {
-            let cause =
-                "a component's scores do not vary; ask for fewer components, or change the penalty";
-            return Err(Error::Degenerate(cause.into()));
+            return Err(Error::Degenerate(Degeneracy::ConstantScores));
         }
         for (set, products) in products.iter_mut().enumerate() {
             scale_rows(

@@ -1,6 +1,7 @@
 //! Partialling the covariates out of the products.
 
 use super::{Problem, Products};
+use crate::error::Degeneracy;
 use crate::linalg::{self, add_product, product};
 use crate::moments::Scatter;
 use crate::{Error, Result, Sets};
@@ -12,18 +13,13 @@ impl Problem<'_> {
         let basis = self.whiten(sets, 0.0)?;
         if basis.size() + 2 > self.freedom {
             let (rows, block) = (self.margins.rows, &self.schema().blocks[sets]);
-            let levels = block.categories.iter().map(|category| {
-                format!(
-                    "; {:?} has {} levels, each an indicator",
-                    category.column,
-                    category.levels.len()
-                )
-            });
-            return Err(Error::Degenerate(format!(
-                "{} covariates leave nothing of {rows} rows to fit{}; use fewer",
-                block.width,
-                levels.collect::<String>()
-            )));
+            let levels =
+                |category: &crate::Category| (category.column.clone(), category.levels.len());
+            return Err(Error::Degenerate(Degeneracy::TooManyCovariates {
+                covariates: block.width,
+                rows,
+                categories: block.categories.iter().map(levels).collect(),
+            }));
         }
         let weights = basis.all_weights(self);
         self.centring.unseen = self.unseen(&weights);

@@ -2,6 +2,7 @@
 
 use super::basis::{Map, twice_scaled};
 use super::{Basis, Problem};
+use crate::error::Mismatch;
 use crate::linalg::{self, dot, product, reciprocal, scale_columns};
 use crate::model::{ScoreMap, ScoreSums};
 use crate::threads::chunks;
@@ -106,10 +107,7 @@ impl Problem<'_> {
         {
             return Ok(());
         }
-        Err(Error::Shape(format!(
-            "a method must give each of the {sets} sets a rank, and a matrix with a row for each \
-             of its variables or coordinates and a column for each value of the criterion"
-        )))
+        Err(Error::Shape(Mismatch::Solution { sets }))
     }
 
     /// From the scores of all sets side by side, on the stand-in rows.

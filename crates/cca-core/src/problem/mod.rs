@@ -13,6 +13,7 @@ pub use basis::Basis;
 pub use finish::Solution;
 pub(crate) use fourth::FourthMoments;
 
+use crate::error::Degeneracy;
 use crate::linalg::{self, add_product, product, reciprocal};
 use crate::model::Centring;
 use crate::moments::{InPlace, Margins};
@@ -100,10 +101,7 @@ impl<'a> Problem<'a> {
                 .flat_map(|block| (0..block.width).map(|j| block.variable(j)))
                 .nth(column)
                 .unwrap_or_default();
-            return Err(Error::Degenerate(format!(
-                "the values of {name:?}, or the weights, are too large or too small for \
-                 floating-point arithmetic; rescale them"
-            )));
+            return Err(Error::Degenerate(Degeneracy::OutOfRange { variable: name.into() }));
         }
         problem.silence_constants();
         if problem.varies(schema.sets) {

@@ -6,6 +6,7 @@ use super::matching::Profile;
 use super::partition::Partition;
 use super::resample::{Draws, Running};
 use super::tails::{TAIL, Tails};
+use crate::error::Degeneracy;
 use crate::input::Pick;
 use crate::random::{Purpose, generator};
 use crate::training::fit_rows;
@@ -103,7 +104,11 @@ impl Validation {
         }
         let units = Units::of(sets, sets.all());
         if units.count() < 3 {
-            return Err(Error::Degenerate("the bootstrap needs at least three groups".into()));
+            return Err(Error::Degenerate(Degeneracy::TooFewGroups {
+                purpose: "the bootstrap",
+                needed: 3,
+                remedy: "leave it out",
+            }));
         }
         let (strata, full) = (strata(&units), Profile::of(model));
         let (variables, components) = full.loadings.shape();

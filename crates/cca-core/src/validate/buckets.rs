@@ -4,6 +4,7 @@ use super::deal::{Dealer, TUNING_FOLDS, positions};
 use super::partition::Partition;
 use super::{Analysis, Validation};
 use crate::envelope::{Format, VERSION};
+use crate::error::Mismatch;
 use crate::input::Pick;
 use crate::moments::ensure_room;
 use crate::random::Purpose;
@@ -186,9 +187,7 @@ impl Buckets {
         if (self.validation.repeats(1), self.tuning_seed)
             != (other.validation.repeats(1), other.tuning_seed)
         {
-            return Err(Error::Shape(
-                "the parts were summarized with different settings; use the same for each".into(),
-            ));
+            return Err(Error::Shape(Mismatch::PartSettings));
         }
         let cells = other.cells.into_iter().map(|(key, new)| Ok((key, self.joined(key, new)?)));
         let cells = cells.collect::<Result<Vec<_>>>()?;

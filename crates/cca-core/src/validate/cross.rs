@@ -3,6 +3,7 @@
 use super::partition::{Choice, Partition};
 use super::resample::{Draws, Running};
 use super::{Estimate, Validation};
+use crate::error::Degeneracy;
 use crate::linalg::{add_product, product};
 use crate::model::pairs_of;
 use crate::{Error, Model, Note, Result, ScoreSums};
@@ -128,9 +129,11 @@ impl Validation {
         let folds = self.folds_of(&partitions[0]);
         let units = if model.grouped { "groups" } else { "rows" };
         if folds.len() < 2 {
-            return Err(Error::Degenerate(
-                "there is only one group, and at least two are needed to hold one out".into(),
-            ));
+            return Err(Error::Degenerate(Degeneracy::TooFewGroups {
+                purpose: "cross-validation",
+                needed: 2,
+                remedy: "there is only one, so none can be held out",
+            }));
         }
         if let Some(asked) = self.folds.filter(|asked| *asked > folds.len()) {
             return Err(Error::option(

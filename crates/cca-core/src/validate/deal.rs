@@ -1,5 +1,6 @@
 //! Dealing rows into hands. Groups stay together, and classes are spread evenly.
 
+use crate::error::Degeneracy;
 use crate::input::Pick;
 use crate::moments::ensure_room;
 use crate::random::{Purpose, generator, hash, shuffled};
@@ -148,9 +149,11 @@ fn deal_tuning(sets: &Sets, rows: Pick, seed: u64) -> Result<Vec<Vec<usize>>> {
     folds.retain(|fold| !fold.is_empty());
     folds.iter_mut().flatten().for_each(|index| *index = rows.get(*index));
     if folds.len() < 2 {
-        return Err(Error::Degenerate(
-            "tuning needs at least two groups; give fixed settings".into(),
-        ));
+        return Err(Error::Degenerate(Degeneracy::TooFewGroups {
+            purpose: "tuning",
+            needed: 2,
+            remedy: "give fixed settings",
+        }));
     }
     Ok(folds)
 }

@@ -3,6 +3,7 @@
 
 use super::Validation;
 use super::buckets::{Buckets, Slicer};
+use crate::error::Mismatch;
 use crate::input::Pick;
 use crate::problem::FourthMoments;
 use crate::threads::fan_out;
@@ -192,10 +193,7 @@ impl<'a> Partition<'a> {
             self.estimator.options().monitor.poll()
         })?;
         if seen != self.slice_rows.iter().sum() {
-            return Err(crate::Error::Shape(
-                "the rows changed between two readings; run again once they are at rest".into(),
-            )
-            .into());
+            return Err(crate::Error::Shape(Mismatch::RowsChanged).into());
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Explicit features from landmarks that a pivoted Cholesky factorization chooses.
 
 use super::Input;
+use cca_core::error::Degeneracy;
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
     add_gram, add_product, buffer_in, product, select_rows, set_product, sum_over_blocks, whitener,
@@ -104,12 +105,11 @@ impl Features {
         if share <= 1e-5 {
             return Ok(share);
         }
-        Err(Error::Degenerate(format!(
-            "the kernel of set {:?} has values near {:.0e}, whose rounding is too large beside a \
-             ridge of {ridge:.0e}; standardize, look for outliers, lower the degree, or raise the \
-             ridge",
-            input.name, self.size
-        )))
+        Err(Error::Degenerate(Degeneracy::KernelRounding {
+            set: input.name.clone(),
+            size: self.size,
+            ridge,
+        }))
     }
 
     pub fn rank(&self) -> usize {

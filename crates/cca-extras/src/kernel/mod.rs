@@ -9,6 +9,7 @@ pub use choice::KernelChoice;
 use crate::linear::{Linear, Whitened, raw_weights, whiten};
 use crate::tuning::Axis;
 use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
+use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::random::sample;
 use cca_core::threads::fan_out;
@@ -87,10 +88,7 @@ struct Input {
 impl Input {
     fn fault(&self, finite: bool) -> Error {
         if !finite {
-            return Error::Degenerate(
-                "a kernel's values are not finite; lower its gamma or degree, or standardize"
-                    .into(),
-            );
+            return Error::Degenerate(Degeneracy::KernelOverflow);
         }
         let what = format!("the kernel of set {:?}, with its ridge,", self.name);
         Error::NotPositive {

@@ -1,6 +1,7 @@
 //! What the plots need from the rows, gathered in flat memory.
 
 use crate::digest::{in_detail, strongest};
+use cca_core::error::Mismatch;
 use cca_core::faer::Mat;
 use cca_core::random::{Purpose, hash};
 use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets, View};
@@ -80,7 +81,7 @@ impl Exhibit {
         label: impl Fn(usize) -> Option<String>,
     ) -> Result<()> {
         if self.correlations != model.correlations() {
-            return Err(Error::Shape("the exhibit was begun for another model".into()));
+            return Err(Error::Shape(Mismatch::OtherModel));
         }
         let (first, bound) =
             (self.seen, (u64::MAX as f64 * POINTS as f64 / model.rows() as f64) as u64);
