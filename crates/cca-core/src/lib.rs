@@ -19,8 +19,10 @@ mod monitor;
 mod names;
 mod note;
 mod options;
+mod pick;
 mod problem;
 pub mod random;
+mod sampling;
 mod solver;
 mod table;
 pub mod threads;
@@ -49,5 +51,5 @@ pub use table::{Column, Table, Values};
 pub use training::{Needs, Training};
 pub use validate::{
     Analysis, Bootstrap, Buckets, CrossValidation, Estimate, Interval, Permutation, SplitHalf,
-    Stream, Validation, Verdict, tuning_folds,
+    Stream, Validation, Verdict,
 };

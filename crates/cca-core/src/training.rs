@@ -1,8 +1,9 @@
 //! What a method sees of its training rows, and how they are brought into that form.
 
-use crate::input::Pick;
 use crate::moments::{InPlace, ensure_room};
-use crate::validate::{TUNING_FOLDS, tuning_moments};
+use crate::pick::Pick;
+use crate::sampling::TUNING_FOLDS;
+use crate::threads::fan_out;
 use crate::{Error, Estimator, Model, Moments, Options, Problem, Result, Schema, Sets, impute};
 
 /// What a method must see of its training rows, beyond their [`Moments`].
@@ -163,4 +164,13 @@ fn fit_complete(
         return solve(Problem::in_place(&wide, options)?, &[]);
     }
     solve(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
+}
+
+fn tuning_moments(sets: &Sets, rows: Pick, options: &Options) -> Result<Vec<Moments>> {
+    let summarize = |fold: Vec<usize>| Moments::of_rows(sets, Pick::List(&fold), &options.monitor);
+    let width = sets.schema.width();
+    let work = rows.len().saturating_mul(width.pow(2));
+    ensure_room(width, width * rows.len().min((3 + TUNING_FOLDS) * width))?;
+    let folds = sets.sampling.split_for_tuning(rows, options.seed)?;
+    fan_out(folds, work, summarize).into_iter().collect()
 }

@@ -4,9 +4,10 @@ mod shared_gaps;
 
 pub(crate) use shared_gaps::check_shared_gaps;
 
-use crate::input::{Pick, check_cells};
+use crate::input::check_cells;
 use crate::linalg::sum_over_blocks;
 use crate::note::{Note, NoteKind};
+use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, threads};
 use crate::{Impute, Model, OwnedSets, Result, Sets};
 use faer::{Mat, MatMut};

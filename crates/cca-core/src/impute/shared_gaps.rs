@@ -2,8 +2,8 @@
 //! median lies off the mean. Where two sets have gaps in the same rows, these errors correlate.
 
 use crate::error::Degeneracy;
-use crate::input::Pick;
 use crate::linalg::{dot, place_rows, product, reciprocal, scale_rows};
+use crate::pick::Pick;
 use crate::threads::chunks;
 use crate::{Error, Impute, Model, Result, Sets};
 use faer::{Mat, MatRef};

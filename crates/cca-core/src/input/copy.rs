@@ -1,7 +1,8 @@
 //! The copy into a buffer with which every pass over the rows begins. On narrow data it takes
 //! longer than the arithmetic.
 
-use super::{Element, Pick};
+use super::Element;
+use crate::pick::Pick;
 use crate::threads::chunks;
 use faer::{MatMut, MatRef, prelude::ReborrowMut};
 

@@ -12,5 +12,4 @@ pub use owned::OwnedSets;
 pub use schema::{Block, Category, Schema};
 pub use sets::Sets;
 pub(crate) use sets::check_cells;
-pub(crate) use view::Pick;
 pub use view::{Element, View};

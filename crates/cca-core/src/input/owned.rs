@@ -1,9 +1,9 @@
 //! Rows that are kept, for resamples and streams.
 
-use super::sets::ClassLabels;
-use super::{Pick, Schema, Sets, View};
-use crate::error::Mismatch;
+use super::{Schema, Sets, View};
 use crate::linalg::{row_shares, untouched_zeros};
+use crate::pick::Pick;
+use crate::sampling::Sampling;
 use crate::threads::{fan_out, shares};
 use crate::{Error, Result, ensure_memory};
 use faer::{MatMut, MatRef};
@@ -15,23 +15,7 @@ pub struct OwnedSets {
     schema: Arc<Schema>,
     /// Row by row, with all blocks side by side.
     values: Vec<f64>,
-    weights: Option<Vec<f64>>,
-    groups: Option<Vec<u64>>,
-    classes: Option<Vec<u64>>,
-    class_labels: ClassLabels,
-}
-
-fn extend<T: Copy>(kept: &mut Option<Vec<T>>, new: Option<&[T]>, rows: Pick) {
-    if let (Some(kept), Some(new)) = (kept, new) {
-        kept.extend(rows.iter().map(|row| new[row]));
-    }
-}
-
-fn retain<T: Copy>(cells: &mut Vec<T>, width: usize, rows: &[usize]) {
-    for (to, from) in rows.iter().enumerate() {
-        cells.copy_within(from * width..(from + 1) * width, to * width);
-    }
-    cells.truncate(rows.len() * width);
+    sampling: Sampling<'static>,
 }
 
 impl OwnedSets {
@@ -50,10 +34,7 @@ impl OwnedSets {
         let mut owned = Self {
             schema: sets.schema.clone(),
             values: Vec::new(),
-            weights: sets.weights.as_ref().map(|_| Vec::new()),
-            groups: sets.groups.as_ref().map(|_| Vec::new()),
-            classes: sets.classes.as_ref().map(|_| Vec::new()),
-            class_labels: sets.class_labels.clone(),
+            sampling: sets.sampling.emptied(),
         };
         owned.append(sets, rows)?;
         Ok(owned)
@@ -61,11 +42,7 @@ impl OwnedSets {
 
     pub(crate) fn append(&mut self, sets: &Sets, rows: Pick) -> Result<()> {
         Schema::reconcile(&mut self.schema, &sets.schema)?;
-        if [self.weights.is_some(), self.groups.is_some(), self.classes.is_some()]
-            != [sets.weights.is_some(), sets.groups.is_some(), sets.classes.is_some()]
-        {
-            return Err(Error::Shape(Mismatch::BatchSampling));
-        }
+        self.sampling.check_alike(&sets.sampling)?;
         let (width, old) = (self.schema.width(), self.values.len());
         let (cells, fresh) = (rows.len() * width, self.values.capacity() == 0);
         if old + cells > self.values.capacity() {
@@ -89,14 +66,7 @@ impl OwnedSets {
         fan_out(row_shares(into, shares(rows.len(), 2 * cells)), 2 * cells, |(part, into)| {
             sets.copy_shifted(rows.part(part), &unshifted, into);
         });
-        extend(&mut self.weights, sets.weights.as_deref(), rows);
-        extend(&mut self.groups, sets.groups.as_deref(), rows);
-        extend(&mut self.classes, sets.classes.as_deref(), rows);
-        if let Some((known, new)) = self.class_labels.as_mut().zip(sets.class_labels.as_ref())
-            && !Arc::ptr_eq(known, new)
-        {
-            Arc::make_mut(known).extend(new.iter().map(|(key, label)| (*key, label.clone())));
-        }
+        self.sampling.append(&sets.sampling, rows);
         Ok(())
     }
 
@@ -111,9 +81,12 @@ impl OwnedSets {
 
     /// Keeps the listed rows, which are in ascending order, and the memory of the others.
     pub(crate) fn retain(&mut self, rows: &[usize]) {
-        retain(&mut self.values, self.schema.width(), rows);
-        self.weights.iter_mut().for_each(|weights| retain(weights, 1, rows));
-        self.groups.iter_mut().chain(&mut self.classes).for_each(|keys| retain(keys, 1, rows));
+        let width = self.schema.width();
+        for (to, from) in rows.iter().enumerate() {
+            self.values.copy_within(from * width..(from + 1) * width, to * width);
+        }
+        self.values.truncate(rows.len() * width);
+        self.sampling = self.sampling.select(Pick::List(rows));
     }
 
     /// The rows, borrowed.
@@ -128,10 +101,7 @@ impl OwnedSets {
                 .map(|block| all.columns(self.schema.columns(block)))
                 .collect(),
             schema: self.schema.clone(),
-            weights: self.weights.as_deref().map(Into::into),
-            groups: self.groups.as_deref().map(Into::into),
-            classes: self.classes.as_deref().map(Into::into),
-            class_labels: self.class_labels.clone(),
+            sampling: self.sampling.borrowed(),
         }
     }
 }

@@ -1,18 +1,16 @@
 //! The input of a fit.
 
-use super::{Block, Pick, Schema, View};
+use super::{Block, Schema, View};
 use crate::error::Mismatch;
 use crate::labels::{canonical, label_key};
+use crate::pick::Pick;
+use crate::sampling::Sampling;
 use crate::{Error, Label, Result};
 use faer::{MatMut, prelude::ReborrowMut};
 use fnv::{FnvBuildHasher, FnvHashMap};
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
-
-/// The label that each class's key stands for.
-pub(crate) type ClassLabels = Option<Arc<BTreeMap<u64, Arc<str>>>>;
 
 /// Two or more sets of variables, measured on the same rows, and what goes with each row.
 #[derive(Debug, Clone)]
@@ -20,10 +18,7 @@ pub struct Sets<'a> {
     pub(crate) schema: Arc<Schema>,
     /// One for each of the schema's blocks.
     pub(crate) views: Vec<View<'a>>,
-    pub(crate) weights: Option<Cow<'a, [f64]>>,
-    pub(crate) groups: Option<Cow<'a, [u64]>>,
-    pub(crate) classes: Option<Cow<'a, [u64]>>,
-    pub(crate) class_labels: ClassLabels,
+    pub(crate) sampling: Sampling<'a>,
 }
 
 impl<'a> Sets<'a> {
@@ -68,7 +63,7 @@ impl<'a> Sets<'a> {
                 Arc::make_mut(&mut schema).blocks[index].single = vec![true; width];
             }
         }
-        Ok(Self { schema, views, weights: None, groups: None, classes: None, class_labels: None })
+        Ok(Self { schema, views, sampling: Sampling::default() })
     }
 
     /// Sets that stand side by side in one matrix, in the schema's order.
@@ -112,7 +107,7 @@ impl<'a> Sets<'a> {
         {
             return Err(Error::InvalidWeight { row: row + 1, value: weights[row] });
         }
-        Ok(Self { weights: Some(weights), ..self })
+        Ok(Self { sampling: Sampling { weights: Some(weights), ..self.sampling }, ..self })
     }
 
     /// Labels of rows that belong together (a subject's visits, a family), and so stay together
@@ -125,7 +120,7 @@ impl<'a> Sets<'a> {
         let key = |label| FnvBuildHasher::default().hash_one(label);
         let keys: Vec<u64> = labels.into_iter().map(key).collect();
         self.check_rows("the list of groups", keys.len())?;
-        Ok(Self { groups: Some(keys.into()), ..self })
+        Ok(Self { sampling: Sampling { groups: Some(keys.into()), ..self.sampling }, ..self })
     }
 
     /// Class labels, for the methods that use them. Resamples are stratified by class.
@@ -163,7 +158,8 @@ impl<'a> Sets<'a> {
         self.check_rows("the list of classes", keys.len())?;
         let labels = levels.iter().map(|level| canonical(&level.text()).into());
         let class_labels = Some(Arc::new(of_level.into_iter().zip(labels).collect()));
-        Ok(Self { classes: Some(keys.into()), class_labels, ..self })
+        let sampling = Sampling { classes: Some(keys.into()), class_labels, ..self.sampling };
+        Ok(Self { sampling, ..self })
     }
 
     fn check_rows(&self, what: &str, rows: usize) -> Result<()> {
@@ -193,7 +189,7 @@ impl<'a> Sets<'a> {
     /// The weight of a row: 1 where none were given.
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {
-        self.weights.as_ref().and_then(|weights| weights.get(row).copied()).unwrap_or(1.0)
+        self.sampling.weight(row)
     }
 
     pub(crate) fn all(&self) -> Pick<'static> {
@@ -210,13 +206,26 @@ impl<'a> Sets<'a> {
         self.views.get(self.schema.sets).copied()
     }
 
-    pub(crate) fn has_weightless_rows(&self) -> bool {
-        self.weights.as_ref().is_some_and(|weights| weights.contains(&0.0))
+    /// The same, without a copy of the weights and labels.
+    pub(crate) fn borrowed(&self) -> Sets<'_> {
+        Sets {
+            schema: self.schema.clone(),
+            views: self.views.clone(),
+            sampling: self.sampling.borrowed(),
+        }
+    }
+
+    /// The rows of each fold on which settings are tuned, for methods that work on the rows.
+    ///
+    /// # Errors
+    /// Fewer than two groups.
+    pub fn tuning_folds(&self, seed: u64) -> Result<Vec<Vec<usize>>> {
+        self.sampling.split_for_tuning(self.all(), seed)
     }
 
     /// Runs `job` on the rows of positive weight.
     pub(crate) fn on_weighted_rows<T>(&self, job: impl FnOnce(Pick) -> T) -> T {
-        if !self.has_weightless_rows() {
+        if !self.sampling.has_weightless_rows() {
             return job(self.all());
         }
         job(Pick::List(&(0..self.rows()).filter(|&row| self.weight(row) > 0.0).collect::<Vec<_>>()))
@@ -233,13 +242,7 @@ impl<'a> Sets<'a> {
     ) -> Result<Sets<'b>> {
         let sets = Sets::with_schema(schema, views)?;
         self.check_rows("the new values", sets.rows())?;
-        Ok(Sets {
-            weights: self.weights.as_deref().map(Into::into),
-            groups: self.groups.as_deref().map(Into::into),
-            classes: self.classes.as_deref().map(Into::into),
-            class_labels: self.class_labels.clone(),
-            ..sets
-        })
+        Ok(Sets { sampling: self.sampling.borrowed(), ..sets })
     }
 
     /// Writes the picked rows of all blocks, side by side and less `shift`, to `into`.

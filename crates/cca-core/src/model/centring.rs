@@ -1,8 +1,8 @@
 //! The learned preparation of a row: fill its gaps, subtract the means, remove the covariates.
 
-use crate::input::Pick;
 use crate::linalg::add_product;
 use crate::moments::Margins;
+use crate::pick::Pick;
 use crate::{NewRows, Schema, Sets, View};
 use faer::{Mat, MatMut};
 

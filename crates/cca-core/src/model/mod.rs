@@ -12,6 +12,7 @@ pub(crate) use sums::pairs_of;
 pub use transform::NewRows;
 
 use crate::linalg::{scale_columns, scale_rows};
+use crate::sampling::Design;
 use crate::{Block, Inference, KernelMap, Note, Schema, Table};
 use faer::{Mat, MatRef};
 use std::{ops::Range, sync::Arc};
@@ -28,7 +29,7 @@ pub struct Model {
     pub(crate) rows: usize,
     pub(crate) rows_read: usize,
     pub(crate) freedom: usize,
-    pub(crate) grouped: bool,
+    pub(crate) design: Design,
     pub(crate) has_means: bool,
     pub(crate) correlations: Vec<f64>,
     pub(crate) criterion: Vec<f64>,
@@ -158,7 +159,7 @@ impl Model {
     /// Standard errors and significance tests, which hold for classical CCA only.
     pub fn inference(&self) -> Option<Inference<'_>> {
         let ranks = [self.sets[0].rank, self.sets[1].rank];
-        Some(Inference::new(self.spectrum.as_ref()?, self.freedom + 1, ranks, !self.grouped))
+        Some(Inference::new(self.spectrum.as_ref()?, self.freedom + 1, ranks, !self.design.grouped))
     }
 
     /// Settings with a value for each set, such as `ridge`: as given, derived or tuned.

@@ -2,6 +2,7 @@
 
 use super::{Centring, FittedSet, Model, ScoreMap};
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
+use crate::sampling::Design;
 use crate::{Column, Error, Kernel, KernelMap, Note, NoteKind, Projection, Result, Table, Values};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,9 @@ struct Record {
     rows_read: usize,
     freedom: usize,
     grouped: bool,
+    /// Version 1 does not tell.
+    #[serde(default)]
+    weighted: bool,
     correlations: Vec<f64>,
     criterion: Vec<f64>,
     spectrum: Option<Vec<f64>>,
@@ -97,7 +101,8 @@ impl Model {
             rows: self.rows,
             rows_read: self.rows_read,
             freedom: self.freedom,
-            grouped: self.grouped,
+            grouped: self.design.grouped,
+            weighted: self.design.weighted,
             correlations: self.correlations.clone(),
             criterion: self.criterion.clone(),
             spectrum: self.spectrum.clone(),
@@ -156,7 +161,7 @@ impl Model {
             rows: record.rows,
             rows_read: record.rows_read,
             freedom: record.freedom,
-            grouped: record.grouped,
+            design: Design { grouped: record.grouped, weighted: record.weighted },
             has_means: !record.from_matrix,
             correlations: FORMAT.vector(record.correlations, count, "correlations")?,
             criterion: FORMAT.vector(record.criterion, count, "criteria")?,

@@ -3,9 +3,10 @@
 use super::{Model, ScoreMap};
 use crate::error::Degeneracy;
 use crate::error::Mismatch;
-use crate::input::{Pick, check_cells};
+use crate::input::check_cells;
 use crate::labels::find_columns;
 use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
+use crate::pick::Pick;
 use crate::threads::{chunks, fan_out};
 use crate::{Block, Error, Monitor, Result, Schema, Sets, View, ensure_memory};
 use faer::{Mat, MatMut};

@@ -4,8 +4,8 @@
 //! for a correlation. The held-out rows supply those slopes themselves.
 
 use super::Centring;
-use crate::input::Pick;
 use crate::linalg::{self, add_product, product, scale_columns, scale_rows};
+use crate::pick::Pick;
 use crate::threads::chunks;
 use crate::{Moments, Result, Sets};
 use faer::{Mat, MatRef};
@@ -23,7 +23,7 @@ impl Centring {
         let mut products = Mat::zeros(covariates.shape().1, schema.width());
         for rows in chunks(rows.len(), 256).map(|block| rows.part(block)) {
             let mut weighted = self.centred(schema, schema.sets, covariates, rows);
-            scale_rows(&mut weighted, &rows.iter().map(|row| sets.weight(row)).collect::<Vec<_>>());
+            scale_rows(&mut weighted, &sets.sampling.weights_of(rows));
             for (block, view) in sets.views.iter().enumerate() {
                 let into = products.get_mut(.., schema.columns(block));
                 let values = self.centred(schema, block, *view, rows);

@@ -4,8 +4,8 @@ use super::scatter::is_trustworthy;
 use super::wide::centred_rows;
 use super::{Margins, Moments, Root, Scatter, ensure_room};
 use crate::error::Degeneracy;
-use crate::input::Pick;
 use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, row_shares, triangle, zeros};
+use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, shares, threads};
 use crate::{Error, Monitor, Result, Sets};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
@@ -79,7 +79,7 @@ impl Pass<'_> {
 
     /// Multiplies each row of `block` by the square root of its weight.
     fn weigh(&self, rows: Pick, block: MatMut<f64>) {
-        if let Some(weights) = &self.sets.weights {
+        if let Some(weights) = &self.sets.sampling.weights {
             let roots = faer::Col::from_fn(rows.len(), |i| weights[rows.get(i)].sqrt());
             if block.row_stride() == 1 {
                 block.col_iter_mut().for_each(|column| {

@@ -2,8 +2,8 @@
 
 use super::Margins;
 use crate::Sets;
-use crate::input::Pick;
 use crate::labels::hash_bytes;
+use crate::pick::Pick;
 use crate::threads::chunks;
 use faer::Mat;
 use std::collections::BTreeMap;
@@ -29,8 +29,8 @@ impl ClassSum {
 
 pub(super) fn class_sums(sets: &Sets, rows: Pick, origin: &[f64]) -> ClassSums {
     let mut classes = ClassSums::new();
-    let (Some(keys), width) = (&sets.classes, origin.len()) else { return classes };
-    let label = |key: u64| sets.class_labels.as_ref()?.get(&key).cloned();
+    let (Some(keys), width) = (&sets.sampling.classes, origin.len()) else { return classes };
+    let label = |key: u64| sets.sampling.class_labels.as_ref()?.get(&key).cloned();
     let height = ((1 << 16) / width).clamp(1, 256);
     let mut buffer = Mat::zeros(width, height);
     for block in chunks(rows.len(), height) {

@@ -1,7 +1,8 @@
 //! All that a summary knows apart from the products of its columns.
 
 use super::classes::{ClassSums, class_sums};
-use crate::input::Pick;
+use crate::pick::Pick;
+use crate::sampling::Design;
 use crate::{Schema, Sets};
 use std::sync::Arc;
 
@@ -22,8 +23,7 @@ pub(crate) struct Margins {
     /// The columns are features whose weak directions are left to a ridge, and not judged.
     pub damped: bool,
     pub classes: ClassSums,
-    pub grouped: bool,
-    pub weighted: bool,
+    pub design: Design,
 }
 
 impl Margins {
@@ -33,7 +33,7 @@ impl Margins {
         Self {
             schema: sets.schema.clone(),
             rows: rows.len(),
-            weight: match &sets.weights {
+            weight: match &sets.sampling.weights {
                 Some(weights) => rows.iter().map(|row| weights[row]).sum(),
                 None => rows.len() as f64,
             },
@@ -41,8 +41,7 @@ impl Margins {
             unguarded: false,
             damped: false,
             classes: class_sums(sets, rows, &origin),
-            grouped: sets.groups.is_some(),
-            weighted: sets.weights.is_some(),
+            design: sets.sampling.design(),
             origin,
         }
     }
@@ -69,7 +68,7 @@ fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
     let sample = &mut sample[..count];
     (0..count).for_each(|index| sample[index] = rows.get(index * rows.len() / count));
     // Light rows can lie arbitrarily far from the mean, and the heaviest cannot.
-    if let (Some(weights), Some(first)) = (&sets.weights, sample.first_mut()) {
+    if let (Some(weights), Some(first)) = (&sets.sampling.weights, sample.first_mut()) {
         *first = rows.iter().max_by(|a, b| weights[*a].total_cmp(&weights[*b])).unwrap_or(*first);
     }
     let total: f64 = sample.iter().map(|&row| sets.weight(row)).sum();

@@ -58,8 +58,9 @@ impl Moments {
         let margins = Margins {
             classes: merge_classes(parts.iter().map(|part| &part.margins), &origin),
             rows: parts.iter().map(|part| part.rows()).sum(),
-            grouped: parts.iter().any(|part| part.margins.grouped),
-            weighted: parts.iter().any(|part| part.margins.weighted),
+            design: parts
+                .iter()
+                .fold(first.margins.design, |all, part| all.merged(part.margins.design)),
             damped: parts.iter().all(|part| part.margins.damped),
             schema,
             weight,

@@ -15,7 +15,7 @@ pub(crate) use margins::Margins;
 pub(crate) use scatter::{Root, STRIP, Scatter, WELL_CONDITIONED, exceeds, root_of};
 pub(crate) use wide::{InPlace, scale_strip};
 
-use crate::input::Pick;
+use crate::pick::Pick;
 use crate::{Monitor, Result, Schema, Sets};
 use std::sync::Arc;
 

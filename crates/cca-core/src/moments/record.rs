@@ -3,6 +3,7 @@
 use super::{ClassSum, Margins, Moments, Root, Scatter};
 use crate::Result;
 use crate::envelope::{Format, SchemaRecord, VERSION};
+use crate::sampling::Design;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: Format = Format { kind: "summary", tag: b"CCAMOMNT", version: VERSION };
@@ -62,8 +63,8 @@ impl Moments {
                 .map(|class| class.label.as_deref().map(Into::into))
                 .collect(),
             damped: margins.damped,
-            grouped: margins.grouped,
-            weighted: margins.weighted,
+            grouped: margins.design.grouped,
+            weighted: margins.design.weighted,
         })
     }
 
@@ -108,8 +109,7 @@ impl Moments {
             unguarded: record.unguarded,
             damped: record.damped,
             classes: record.classes.into_iter().map(class).collect::<Result<_>>()?,
-            grouped: record.grouped,
-            weighted: record.weighted,
+            design: Design { grouped: record.grouped, weighted: record.weighted },
             schema: schema.into(),
         };
         Ok(Self { margins, scatter })

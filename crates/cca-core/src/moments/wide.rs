@@ -3,10 +3,10 @@
 
 use super::scatter::{SQUARES, STRIP};
 use super::{Margins, Root};
-use crate::input::Pick;
 use crate::linalg::{
     self, add_gram, add_product, product, reciprocal, scale_rows, set_product, sum_over_blocks,
 };
+use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, shares};
 use crate::{Monitor, Result, Sets};
 use faer::{Col, ColMut, Mat, MatMut, MatRef, prelude::ReborrowMut};

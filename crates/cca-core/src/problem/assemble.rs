@@ -70,7 +70,7 @@ impl Problem<'_> {
             rows: self.margins.rows,
             rows_read: self.margins.rows,
             freedom: self.freedom,
-            grouped: self.margins.grouped,
+            design: self.margins.design,
             has_means: self.margins.has_means(),
             correlations: (0..count).map(|k| sums.correlation(k)).collect(),
             criterion: solution.criterion,

@@ -2,8 +2,8 @@
 
 use super::Problem;
 use crate::Sets;
-use crate::input::Pick;
 use crate::model::Centring;
+use crate::pick::Pick;
 use crate::threads::{chunks, fan_out};
 
 /// For each set, the weighted sum over rows of `Σ zᵢ²zⱼ²` over `i ≠ j`.

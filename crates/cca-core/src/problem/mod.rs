@@ -157,7 +157,7 @@ impl<'a> Problem<'a> {
 
     /// Whether the rows have weights, and no groups.
     pub(crate) fn is_only_weighted(&self) -> bool {
-        self.margins.weighted && !self.margins.grouped
+        self.margins.design.weighted && !self.margins.design.grouped
     }
 
     /// The number of rows, less one, less the rank of the covariates.

@@ -1,18 +1,17 @@
 //! 95% intervals from resampled rows or groups.
 
-use super::Validation;
-use super::deal::{Units, positions};
 use super::matching::Profile;
-use super::partition::Partition;
+use super::partition::{Partition, RowPartition};
+use super::plan::Plan;
 use super::resample::{Draws, Running};
 use super::tails::{TAIL, Tails};
 use crate::error::Degeneracy;
-use crate::input::Pick;
-use crate::random::{Purpose, generator};
+use crate::pick::Pick;
+use crate::random::Purpose;
+use crate::sampling::Units;
 use crate::training::fit_rows;
-use crate::{Error, Estimator, Model, Note, Result, ScoreSums, Sets};
+use crate::{Error, Model, Note, Result, ScoreSums, Sets};
 use faer::Mat;
-use rand::RngExt;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 const JACKKNIFE_PARTS: usize = 200;
@@ -48,208 +47,159 @@ fn fisher_z(correlation: f64) -> f64 {
     correlation.clamp(-1.0 + 1e-15, 1.0 - 1e-15).atanh()
 }
 
-/// The units of each class. Classes of few units, which would hardly vary, are drawn together.
-fn strata(units: &Units) -> Vec<Vec<usize>> {
-    let (mut strata, small): (Vec<_>, Vec<_>) =
-        positions(units.strata.iter().copied()).into_iter().partition(|units| units.len() >= 5);
-    strata.push(small.concat());
-    strata
-}
-
 /// A draw's correlations on the rows that it did not pick.
 fn on_rows_left_out(model: &mut Model, sets: &Sets, drawn: &Sets) -> Result<Vec<f64>> {
     let (rows, mut sums): (Vec<usize>, _) =
         ((0..sets.rows()).filter(|&row| drawn.weight(row) == 0.0).collect(), ScoreSums::default());
     model.centring.extend_to_rows(sets, Pick::List(&rows))?;
     for block in rows.chunks(1024).filter(|_| rows.len() > 3) {
-        let weights: Vec<f64> = block.iter().map(|&row| sets.weight(row)).collect();
+        let weights = sets.sampling.weights_of(Pick::List(block));
         sums.add(&ScoreSums::of_scores(&model.scores_of(sets, Pick::List(block))?, &weights));
     }
     Ok((0..sums.components()).map(|k| sums.correlation(k)).collect())
 }
 
-impl Validation {
-    /// A draw counts each row as often as it was picked. As a weight, a repeated row cannot fall
-    /// on both sides of a tuning fold.
-    fn drawn_weights(
-        &self,
-        sets: &Sets,
-        units: &Units,
-        strata: &[Vec<usize>],
-        draw: usize,
-    ) -> Vec<f64> {
-        let mut random = generator(self.seed, Purpose::Bootstrap, draw);
-        let mut counts = vec![0_u32; units.count()];
-        for stratum in strata {
-            (0..stratum.len())
-                .for_each(|_| counts[stratum[random.random_range(0..stratum.len())]] += 1);
-        }
-        units
-            .of_row
-            .iter()
-            .enumerate()
-            .map(|(row, &unit)| sets.weight(row) * f64::from(counts[unit]))
-            .collect()
+pub(super) fn run(
+    plan: &Plan,
+    sets: &Sets,
+    model: &Model,
+    notes: &mut Vec<Note>,
+) -> Result<Option<Bootstrap>> {
+    let (estimator, count) = (plan.estimator, plan.validation.bootstrap);
+    if count == 0 {
+        return Ok(None);
     }
-
-    pub(super) fn intervals(
-        &self,
-        estimator: &dyn Estimator,
-        sets: &Sets,
-        model: &Model,
-        notes: &mut Vec<Note>,
-    ) -> Result<Option<Bootstrap>> {
-        if self.bootstrap == 0 {
-            return Ok(None);
-        }
-        let units = Units::of(sets, sets.all());
-        if units.count() < 3 {
-            return Err(Error::Degenerate(Degeneracy::TooFewGroups {
-                purpose: "the bootstrap",
-                needed: 3,
-                remedy: "leave it out",
-            }));
-        }
-        let (strata, full) = (strata(&units), Profile::of(model));
-        let (variables, components) = full.loadings.shape();
-        let tails = |quantities| Tails::new(quantities, self.bootstrap);
-        let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
-        let mut weights =
-            full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
-        let mut selected =
-            model.parameter("sparsity").map(|_| Mat::<f64>::zeros(variables, components));
-        let mut held_out = Running::default();
-        let draw = |draw| {
-            let drawn = Sets {
-                weights: Some(self.drawn_weights(sets, &units, &strata, draw).into()),
-                ..sets.clone()
-            };
-            let mut model =
-                drawn.on_weighted_rows(|rows| fit_rows(estimator, &drawn, rows, true))?;
-            let profile = Profile::of(&model);
-            let left_out = on_rows_left_out(&mut model, sets, &drawn)?;
-            Ok((full.matches(&profile), profile, model.correlations, left_out))
+    let units = sets.sampling.units(sets.all());
+    if units.count() < 3 {
+        return Err(Error::Degenerate(Degeneracy::TooFewGroups {
+            purpose: "the bootstrap",
+            needed: 3,
+            remedy: "leave it out",
+        }));
+    }
+    let (counts, full) = (units.bootstrap(plan.validation.seed), Profile::of(model));
+    let (variables, components) = full.loadings.shape();
+    let tails = |quantities| Tails::new(quantities, count);
+    let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
+    let mut weights = full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
+    let mut selected =
+        model.parameter("sparsity").map(|_| Mat::<f64>::zeros(variables, components));
+    let mut held_out = Running::default();
+    let draw = |draw| {
+        // As a weight, a repeated row cannot fall on both sides of a tuning fold.
+        let weight = |(row, count): (usize, u32)| sets.weight(row) * f64::from(count);
+        let mut drawn = sets.borrowed();
+        drawn.sampling.weights = Some(counts(draw).into_iter().enumerate().map(weight).collect());
+        let mut model = drawn.on_weighted_rows(|rows| fit_rows(estimator, &drawn, rows, true))?;
+        let profile = Profile::of(&model);
+        let left_out = on_rows_left_out(&mut model, sets, &drawn)?;
+        Ok((full.matches(&profile), profile, model.correlations, left_out))
+    };
+    let draws = Draws {
+        estimator,
+        model,
+        stage: "the bootstrap",
+        count,
+        copies_rows: false,
+        cells: 2 * variables * components,
+    };
+    draws.run(notes, draw, |_, (matches, profile, drawn, left_out)| {
+        let matched = |found: &Option<(usize, f64)>| {
+            found.and_then(|(j, _)| left_out.get(j)).map_or(f64::NAN, |r| fisher_z(*r))
         };
-        let draws = Draws {
-            estimator,
-            model,
-            stage: "the bootstrap",
-            count: self.bootstrap,
-            copies_rows: false,
-            cells: 2 * variables * components,
-        };
-        draws.run(notes, draw, |_, (matches, profile, drawn, left_out)| {
-            let matched = |found: &Option<(usize, f64)>| {
-                found.and_then(|(j, _)| left_out.get(j)).map_or(f64::NAN, |r| fisher_z(*r))
-            };
-            held_out.push(matches.iter().map(matched));
-            for (k, (j, sign)) in
-                matches.into_iter().enumerate().filter_map(|(k, found)| Some((k, found?)))
-            {
-                correlations.push(k, [fisher_z(drawn[j])].into_iter());
-                loadings.push(
-                    k * variables,
-                    profile.loadings.col(j).iter().map(|loading| sign * loading),
-                );
-                if let (Some(tails), Some(drawn)) = (&mut weights, &profile.weights) {
-                    tails
-                        .push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
-                    let counts =
-                        selected.iter_mut().flat_map(|selected| selected.col_as_slice_mut(k));
-                    counts
-                        .zip(drawn.col(j).iter())
-                        .for_each(|(count, weight)| *count += f64::from(*weight != 0.0));
-                }
+        held_out.push(matches.iter().map(matched));
+        for (k, (j, sign)) in
+            matches.into_iter().enumerate().filter_map(|(k, found)| Some((k, found?)))
+        {
+            correlations.push(k, [fisher_z(drawn[j])].into_iter());
+            loadings
+                .push(k * variables, profile.loadings.col(j).iter().map(|loading| sign * loading));
+            if let (Some(tails), Some(drawn)) = (&mut weights, &profile.weights) {
+                tails.push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
+                let counts = selected.iter_mut().flat_map(|selected| selected.col_as_slice_mut(k));
+                counts
+                    .zip(drawn.col(j).iter())
+                    .for_each(|(count, weight)| *count += f64::from(*weight != 0.0));
             }
-        })?;
-        selected.iter_mut().for_each(|selected| {
-            crate::linalg::scale_columns(selected, |k| f64::from(correlations.seen[k]).recip())
-        });
-        let (drawn, held_out) =
-            (correlations.intervals(components, 1), held_out.estimates(components));
-        // No correction undoes the bias of a fit to noise, but the rows that a draw left out show
-        // it. They are a share 1/e of all, so their spread is narrowed, but only once it
-        // clears 0.
-        let floor = |k: usize| {
-            let (mean, margin) = (held_out[k].mean, 1.96 * held_out[k].spread);
-            (mean - margin * if mean > margin { (-0.5_f64).exp() } else { 1.0 }).tanh()
-        };
-        let from_zero_unless_confirmed = |(k, ends): (usize, Interval<f64>)| Interval {
-            low: if floor(k) <= 0.0 { 0.0 } else { ends.low },
-            ..ends
-        };
-        let basic = |(k, correlation): (usize, &f64)| {
-            let reflected = |end: f64| (2.0 * fisher_z(*correlation) - end).tanh();
-            Interval {
-                low: reflected(drawn.high[(k, 0)]).min(floor(k)),
-                high: reflected(drawn.low[(k, 0)]),
-            }
-        };
-        Ok(Some(Bootstrap {
-            draws: self.bootstrap,
-            correlations: match model.spectrum {
-                Some(_) => self
-                    .jackknife(estimator, sets, &units, model, notes)?
-                    .into_iter()
-                    .enumerate()
-                    .map(from_zero_unless_confirmed)
-                    .collect(),
-                None => model.correlations.iter().enumerate().map(basic).collect(),
-            },
-            standardized_weights: weights.map(|tails| tails.intervals(variables, components)),
-            loadings: loadings.intervals(variables, components),
-            selection_frequencies: selected,
-        }))
-    }
+        }
+    })?;
+    selected.iter_mut().for_each(|selected| {
+        crate::linalg::scale_columns(selected, |k| f64::from(correlations.seen[k]).recip())
+    });
+    let (drawn, held_out) = (correlations.intervals(components, 1), held_out.estimates(components));
+    // No correction undoes the bias of a fit to noise, but the rows that a draw left out show
+    // it. They are a share 1/e of all, so their spread is narrowed, but only once it
+    // clears 0.
+    let floor = |k: usize| {
+        let (mean, margin) = (held_out[k].mean, 1.96 * held_out[k].spread);
+        (mean - margin * if mean > margin { (-0.5_f64).exp() } else { 1.0 }).tanh()
+    };
+    let from_zero_unless_confirmed = |(k, ends): (usize, Interval<f64>)| Interval {
+        low: if floor(k) <= 0.0 { 0.0 } else { ends.low },
+        ..ends
+    };
+    let basic = |(k, correlation): (usize, &f64)| {
+        let reflected = |end: f64| (2.0 * fisher_z(*correlation) - end).tanh();
+        Interval {
+            low: reflected(drawn.high[(k, 0)]).min(floor(k)),
+            high: reflected(drawn.low[(k, 0)]),
+        }
+    };
+    Ok(Some(Bootstrap {
+        draws: count,
+        correlations: match model.spectrum {
+            Some(_) => jackknife(plan, sets, &units, model, notes)?
+                .into_iter()
+                .enumerate()
+                .map(from_zero_unless_confirmed)
+                .collect(),
+            None => model.correlations.iter().enumerate().map(basic).collect(),
+        },
+        standardized_weights: weights.map(|tails| tails.intervals(variables, components)),
+        loadings: loadings.intervals(variables, components),
+        selection_frequencies: selected,
+    }))
+}
 
-    /// Bootstrap intervals for a canonical correlation cover too seldom on small data; these do
-    /// not.
-    fn jackknife(
-        &self,
-        estimator: &dyn Estimator,
-        sets: &Sets,
-        units: &Units,
-        model: &Model,
-        notes: &mut Vec<Note>,
-    ) -> Result<Vec<Interval<f64>>> {
-        let count = units.count().min(JACKKNIFE_PARTS);
-        let partition = Partition::of_rows(
-            estimator,
-            sets,
-            units.deal(count, self.seed, Purpose::Jackknife, 0),
-            count,
-        );
-        let without = |part: usize| {
-            Ok(partition
-                .fit(&(0..count).map(|slice| slice != part).collect::<Vec<_>>())?
-                .correlations)
-        };
-        let mut running = Running::default();
-        let draws = Draws {
-            estimator,
-            model,
-            stage: "the jackknife",
-            count,
-            copies_rows: false,
-            cells: model.components(),
-        };
-        draws.run(notes, without, |_, correlations| {
-            running.push(correlations.into_iter().map(fisher_z))
-        })?;
-        let parts = count as f64;
-        let t =
-            StudentsT::new(0.0, 1.0, parts - 1.0).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
-        let interval = |(estimate, correlation): (super::Estimate, &f64)| {
-            let centre = (parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean).max(0.0);
-            let margin = t * estimate.spread * (parts - 1.0) / parts.sqrt();
-            let end = |z: f64| z.tanh().clamp(0.0, 1.0);
-            Interval { low: end(centre - margin), high: end(centre + margin) }
-        };
-        Ok(running
-            .estimates(model.components())
-            .into_iter()
-            .zip(&model.correlations)
-            .map(interval)
-            .collect())
-    }
+/// Bootstrap intervals for a canonical correlation cover too seldom on small data; these do
+/// not.
+fn jackknife(
+    plan: &Plan,
+    sets: &Sets,
+    units: &Units,
+    model: &Model,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Interval<f64>>> {
+    let (estimator, count) = (plan.estimator, units.count().min(JACKKNIFE_PARTS));
+    let parts = units.assign_folds(count, plan.validation.seed, Purpose::Jackknife, 0);
+    let partition = RowPartition::new(estimator, sets.borrowed(), parts, count);
+    let without = |part: usize| {
+        Ok(partition.fit(&(0..count).map(|slice| slice != part).collect::<Vec<_>>())?.correlations)
+    };
+    let mut running = Running::default();
+    let draws = Draws {
+        estimator,
+        model,
+        stage: "the jackknife",
+        count,
+        copies_rows: false,
+        cells: model.components(),
+    };
+    draws.run(notes, without, |_, correlations| {
+        running.push(correlations.into_iter().map(fisher_z))
+    })?;
+    let parts = count as f64;
+    let t = StudentsT::new(0.0, 1.0, parts - 1.0).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
+    let interval = |(estimate, correlation): (super::Estimate, &f64)| {
+        let centre = (parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean).max(0.0);
+        let margin = t * estimate.spread * (parts - 1.0) / parts.sqrt();
+        let end = |z: f64| z.tanh().clamp(0.0, 1.0);
+        Interval { low: end(centre - margin), high: end(centre + margin) }
+    };
+    Ok(running
+        .estimates(model.components())
+        .into_iter()
+        .zip(&model.correlations)
+        .map(interval)
+        .collect())
 }

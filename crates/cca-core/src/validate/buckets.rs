@@ -1,13 +1,12 @@
-//! Rows dealt into buckets of moments in one pass. Folds and halves are merges of buckets.
+//! The moments of each slice of the rows, gathered in one pass.
 
-use super::deal::{Dealer, TUNING_FOLDS, positions};
-use super::partition::Partition;
-use super::{Analysis, Validation};
+use super::Validation;
+use super::slicer::Slicer;
 use crate::envelope::{Format, VERSION};
 use crate::error::Mismatch;
-use crate::input::Pick;
 use crate::moments::ensure_room;
-use crate::random::Purpose;
+use crate::pick::Pick;
+use crate::sampling::{enough_for_tuning, positions};
 use crate::threads::{fan_out, threads};
 use crate::training::checked_needs;
 use crate::{Error, Estimator, Moments, Monitor, Result, Schema, Sets};
@@ -15,41 +14,6 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 const FORMAT: Format = Format { kind: "partial fit", tag: b"CCABUCKT", version: VERSION };
-
-/// Halves are drawn from about this many slices of the rows.
-const SLICES_FOR_HALVES: usize = 20;
-
-/// Gives each row a slice, whose remainder by the number of folds is its fold.
-#[derive(Debug, Clone)]
-pub(super) struct Slicer {
-    folds: usize,
-    pub slices: usize,
-    fold: Dealer,
-    within: Dealer,
-}
-
-impl Slicer {
-    pub fn new(validation: &Validation) -> Self {
-        let (folds, seed) = (validation.fold_count(), validation.seed);
-        let within = if validation.split_half > 0 { SLICES_FOR_HALVES.div_ceil(folds) } else { 1 };
-        Self {
-            folds,
-            slices: folds * within,
-            fold: Dealer::new(folds, seed, Purpose::Folds),
-            within: Dealer::new(within, seed, Purpose::Halves),
-        }
-    }
-
-    pub fn deal(&mut self, sets: &Sets, rows: Pick, first: u64) -> Vec<u32> {
-        let within = self.within.deal(sets, rows, first);
-        self.fold
-            .deal(sets, rows, first)
-            .into_iter()
-            .zip(within)
-            .map(|(fold, within)| fold + self.folds as u32 * within)
-            .collect()
-    }
-}
 
 /// A mergeable summary from which a method can be fitted, cross-validated and split in halves.
 ///
@@ -59,11 +23,9 @@ impl Slicer {
 pub struct Buckets {
     pub(super) validation: Validation,
     pub(super) slicer: Slicer,
-    tuning_seed: Option<u64>,
-    tuning: Dealer,
-    next_row: u64,
-    /// By slice and tuning fold.
-    cells: BTreeMap<(u32, u32), Moments>,
+    pub(super) tuning_seed: Option<u64>,
+    /// By the slicer's cell.
+    cells: BTreeMap<usize, Moments>,
     monitor: Monitor,
 }
 
@@ -74,7 +36,11 @@ struct Record {
     seed: u64,
     tuning_seed: Option<u64>,
     next_row: u64,
+    /// Each with its slice and tuning fold.
     cells: Vec<(u32, u32, serde_bytes::ByteBuf)>,
+    /// The sampling units in each of those. Version 1 counts only rows.
+    #[serde(default)]
+    units: Vec<usize>,
 }
 
 impl Buckets {
@@ -108,16 +74,11 @@ impl Buckets {
     }
 
     fn empty(validation: Validation, tuning_seed: Option<u64>) -> Self {
+        let slicer = Slicer::new(&validation, tuning_seed);
         Self {
-            slicer: Slicer::new(&validation),
-            tuning: Dealer::new(
-                tuning_seed.map_or(1, |_| TUNING_FOLDS),
-                tuning_seed.unwrap_or(0),
-                Purpose::Tuning,
-            ),
+            slicer,
             validation,
             tuning_seed,
-            next_row: 0,
             cells: BTreeMap::new(),
             monitor: Monitor::default(),
         }
@@ -126,8 +87,9 @@ impl Buckets {
     /// Numbers the next row, for a part that does not begin the data. A row's number decides its
     /// fold, so parts must not overlap in them. A group must lie within one part.
     #[must_use]
-    pub fn starting_at(self, next_row: u64) -> Self {
-        Self { next_row, ..self }
+    pub fn starting_at(mut self, next_row: u64) -> Self {
+        self.slicer.next_row = next_row;
+        self
     }
 
     /// Adds a batch of rows.
@@ -135,24 +97,13 @@ impl Buckets {
     /// # Errors
     /// Non-finite values, or variables that differ from earlier batches.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
-        sets.on_weighted_rows(|rows| self.deal(sets, rows)).map(drop)
-    }
-
-    /// The most buckets that there can be.
-    pub(super) fn capacity(&self) -> usize {
-        self.slicer.slices * self.tuning_seed.map_or(1, |_| TUNING_FOLDS)
+        sets.on_weighted_rows(|rows| self.add(sets, rows)).map(drop)
     }
 
     /// Adds rows of positive weight, and returns their slices.
-    pub(super) fn deal(&mut self, sets: &Sets, rows: Pick) -> Result<Vec<u32>> {
-        let slices = self.slicer.deal(sets, rows, self.next_row);
-        let tuning = self.tuning.deal(sets, rows, self.next_row);
-        let lists = positions(
-            slices
-                .iter()
-                .zip(tuning)
-                .map(|(slice, fold)| *slice as usize * TUNING_FOLDS + fold as usize),
-        );
+    pub(super) fn add(&mut self, sets: &Sets, rows: Pick) -> Result<Vec<u32>> {
+        let cells = self.slicer.assign(&sets.sampling, rows);
+        let lists = positions(cells.iter().map(|&cell| cell as usize));
         let lists: Vec<_> =
             lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()).collect();
         let width = sets.schema.width();
@@ -163,17 +114,18 @@ impl Buckets {
         let work = rows.len().saturating_mul(sets.schema.width().pow(2));
         let work = if lists.len() < 4 * threads(work) && work > 1 << 27 { 0 } else { work };
         let summaries = fan_out(lists, work, |(cell, mut list)| {
-            let key = ((cell / TUNING_FOLDS) as u32, (cell % TUNING_FOLDS) as u32);
             list.iter_mut().for_each(|index| *index = rows.get(*index));
-            Ok((key, self.joined(key, Moments::of_rows(sets, Pick::List(&list), &self.monitor)?)?))
+            Ok((
+                cell,
+                self.joined(cell, Moments::of_rows(sets, Pick::List(&list), &self.monitor)?)?,
+            ))
         });
         self.cells.extend(summaries.into_iter().collect::<Result<Vec<_>>>()?);
-        self.next_row = self.next_row.wrapping_add(rows.len() as u64);
-        Ok(slices)
+        Ok(self.slicer.slices_of(cells))
     }
 
-    fn joined(&self, key: (u32, u32), new: Moments) -> Result<Moments> {
-        match self.cells.get(&key) {
+    fn joined(&self, cell: usize, new: Moments) -> Result<Moments> {
+        match self.cells.get(&cell) {
             Some(old) => Moments::merge([old, &new]),
             None => Ok(new),
         }
@@ -189,56 +141,53 @@ impl Buckets {
         {
             return Err(Error::Shape(Mismatch::PartSettings));
         }
-        let cells = other.cells.into_iter().map(|(key, new)| Ok((key, self.joined(key, new)?)));
-        let cells = cells.collect::<Result<Vec<_>>>()?;
+        let (ours, theirs) = (&self.slicer.assigner, &other.slicer.assigner);
+        // The folds of single rows follow their numbers, as they do in memory.
+        let targets = match other.any().is_some_and(|any| any.margins.design.grouped) {
+            true => ours.balanced_cells(theirs),
+            false => (0..self.slicer.cells()).collect(),
+        };
+        let join = |(cell, new): (usize, _)| Ok((targets[cell], self.joined(targets[cell], new)?));
+        let cells = other.cells.into_iter().map(join).collect::<Result<Vec<_>>>()?;
         self.cells.extend(cells);
+        for (&target, units) in targets.iter().zip(&theirs.units) {
+            self.slicer.assigner.units[target] += units;
+        }
         Ok(())
     }
 
-    /// Fits and validates. Without rows there is no test of the held-out correlations, so the
-    /// verdict gives them and confirms nothing.
-    ///
-    /// # Errors
-    /// As for [`Validation::run`].
-    pub fn analyse(&self, estimator: &dyn Estimator) -> Result<Analysis> {
-        let Some(any) = self.cells.values().next() else {
-            return Err(Error::TooFewRows { rows: 0, needed: 3 });
-        };
-        if Self::new(estimator, &self.validation, any.schema())?.tuning_seed.is_some()
-            && self.tuning_seed.is_none()
-        {
-            return Err(Error::NeedsRows("tuning"));
-        }
-        self.validation.analyse_long(&Partition::of_buckets(estimator, self, None), None)
+    pub(super) fn any(&self) -> Option<&Moments> {
+        self.cells.values().next()
     }
 
     pub(super) fn slice_rows(&self) -> Vec<usize> {
         let mut rows = vec![0; self.slicer.slices];
-        self.cells.iter().for_each(|((slice, _), moments)| rows[*slice as usize] += moments.rows());
+        for (cell, moments) in &self.cells {
+            rows[cell / self.slicer.tuning_folds] += moments.rows();
+        }
         rows
     }
 
-    fn kept(&self, keep: &[bool]) -> impl Iterator<Item = (u32, &Moments)> {
-        self.cells
-            .iter()
-            .filter(|((slice, _), _)| keep[*slice as usize])
-            .map(|((_, fold), moments)| (*fold, moments))
+    fn chosen(&self, slices: &[bool]) -> impl Iterator<Item = (&usize, &Moments)> {
+        self.cells.iter().filter(|(cell, _)| slices[*cell / self.slicer.tuning_folds])
     }
 
-    pub(super) fn moments(&self, keep: &[bool]) -> Result<Moments> {
-        Moments::merge(self.kept(keep).map(|(_, moments)| moments))
+    pub(super) fn units(&self, slices: &[bool]) -> usize {
+        self.chosen(slices).map(|(cell, _)| self.slicer.assigner.units[*cell]).sum()
     }
 
-    /// The tuning folds within some slices; none if the method is not tuned.
-    pub(super) fn tuning_folds(&self, keep: &[bool]) -> Result<Vec<Moments>> {
-        let parts = |fold: u32| {
-            self.kept(keep)
-                .filter(|(own, _)| *own == fold)
-                .map(|(_, moments)| moments)
-                .collect::<Vec<_>>()
-        };
-        let folds = 0..self.tuning_seed.map_or(0, |_| TUNING_FOLDS as u32);
-        folds.map(parts).filter(|parts| !parts.is_empty()).map(Moments::merge).collect()
+    pub(super) fn moments(&self, slices: &[bool]) -> Result<Moments> {
+        Moments::merge(self.chosen(slices).map(|(_, moments)| moments))
+    }
+
+    /// The moments of each tuning fold within some slices.
+    pub(super) fn tuning_folds(&self, slices: &[bool]) -> Result<Vec<Moments>> {
+        let mut folds = vec![Vec::new(); self.slicer.tuning_folds];
+        for (cell, moments) in self.chosen(slices) {
+            folds[cell % self.slicer.tuning_folds].push(moments);
+        }
+        folds.retain(|parts| !parts.is_empty());
+        enough_for_tuning(folds)?.into_iter().map(Moments::merge).collect()
     }
 
     /// A versioned record to send to where the parts are merged.
@@ -246,8 +195,13 @@ impl Buckets {
     /// # Errors
     /// [`Error::BadRecord`] if it is too large to encode.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let cell = |((slice, fold), moments): (&(u32, u32), &Moments)| {
-            Ok((*slice, *fold, moments.to_bytes()?.into()))
+        let Slicer { tuning_folds, next_row, ref assigner, .. } = self.slicer;
+        let cell = |(cell, moments): (&usize, &Moments)| {
+            Ok((
+                (cell / tuning_folds) as u32,
+                (cell % tuning_folds) as u32,
+                moments.to_bytes()?.into(),
+            ))
         };
         let Validation { folds, split_half, seed, .. } = self.validation;
         let cells = self.cells.iter().map(cell).collect::<Result<_>>()?;
@@ -256,8 +210,9 @@ impl Buckets {
             split_half,
             seed,
             tuning_seed: self.tuning_seed,
-            next_row: self.next_row,
+            next_row,
             cells,
+            units: self.cells.keys().map(|&cell| assigner.units[cell]).collect(),
         })
     }
 
@@ -266,14 +221,24 @@ impl Buckets {
     /// # Errors
     /// A damaged record, or one from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let Record { folds, split_half, seed, tuning_seed, next_row, cells } =
+        let Record { folds, split_half, seed, tuning_seed, next_row, cells, units } =
             FORMAT.read(bytes)?;
         let validation = Validation { folds, split_half, seed, ..Validation::default() };
         validation.check()?;
         let mut buckets = Self::empty(validation, tuning_seed).starting_at(next_row);
+        let Slicer { slices, tuning_folds, .. } = buckets.slicer;
+        let mut units = units.into_iter();
         for (slice, fold, bytes) in cells {
-            FORMAT.require((slice as usize) < buckets.slicer.slices, "buckets")?;
-            buckets.cells.insert((slice, fold), Moments::from_bytes(&bytes)?);
+            let (slice, fold, moments) =
+                (slice as usize, fold as usize, Moments::from_bytes(&bytes)?);
+            let (cell, units) =
+                (slice * tuning_folds + fold, units.next().unwrap_or(moments.rows()));
+            FORMAT.require(
+                slice < slices && fold < tuning_folds && units <= moments.rows(),
+                "buckets",
+            )?;
+            buckets.slicer.assigner.units[cell] = units;
+            buckets.cells.insert(cell, moments);
         }
         Ok(buckets)
     }

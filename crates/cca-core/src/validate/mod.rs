@@ -4,13 +4,15 @@ mod analysis;
 mod bootstrap;
 mod buckets;
 mod cross;
-mod deal;
+mod evidence;
 mod matching;
 mod partition;
 mod permutation;
+mod plan;
 mod resample;
 mod restore;
-mod shuffle;
+mod run;
+mod slicer;
 mod split_half;
 mod statistic;
 mod stream;
@@ -21,8 +23,6 @@ pub use analysis::Analysis;
 pub use bootstrap::{Bootstrap, Interval};
 pub use buckets::Buckets;
 pub use cross::CrossValidation;
-pub use deal::tuning_folds;
-pub(crate) use deal::{TUNING_FOLDS, tuning_moments};
 pub use permutation::Permutation;
 pub use resample::Estimate;
 pub use split_half::SplitHalf;
@@ -79,7 +79,7 @@ impl Validation {
         Self { folds: folds.into(), ..self }
     }
 
-    /// How often cross-validation is repeated on data of up to 2048 rows. Longer data are dealt
+    /// How often cross-validation is repeated on data of up to 2048 rows. Longer data are split
     /// once.
     #[must_use]
     pub fn repeats(self, repeats: impl Into<Option<usize>>) -> Self {

@@ -1,12 +1,12 @@
 //! Permutation tests: stepwise for classical CCA (Winkler et al. 2020), of the first pair
 //! otherwise.
 
-use super::Validation;
+use super::plan::Plan;
 use super::resample::{Draws, quantile};
-use super::shuffle::Shuffler;
 use super::statistic::statistic;
 use crate::note::{Note, NoteKind};
-use crate::{Estimator, Model, Result, Sets, impute};
+use crate::sampling::Permuter;
+use crate::{Model, Result, Sets, impute};
 
 /// Shuffles whose first correlation is kept, to show what chance gives.
 const NULL_DRAWS: usize = 200;
@@ -23,88 +23,80 @@ pub struct Permutation {
     pub null_correlation: Option<f64>,
 }
 
-impl Validation {
-    pub(super) fn permute(
-        &self,
-        estimator: &dyn Estimator,
-        sets: &Sets,
-        model: &Model,
-        notes: &mut Vec<Note>,
-    ) -> Result<Option<Permutation>> {
-        if self.permutations == 0 {
-            return Ok(None);
-        }
-        let mut result = Permutation {
-            draws: self.permutations,
-            p_values: vec![None; model.components()],
-            null_correlation: None,
-        };
-        let shuffler = Shuffler::new(sets, self.seed);
-        if let Some(count) = shuffler.too_few() {
-            let message = format!(
-                "There is no permutation p-value: only groups of equal size can be swapped, and \
-                 these allow {count} arrangements where 20 are needed."
-            );
-            notes.push(Note::new(NoteKind::NotValidated, message));
-            return Ok(Some(result));
-        }
-        // Fills do not depend on the order of the rows.
-        let filled = estimator
-            .options()
-            .impute
-            .map(|rule| impute::learn(rule, sets, sets.all()))
-            .transpose()?;
-        let sets = filled.as_ref().map_or_else(|| sets.clone(), |(filled, _)| filled.sets());
-        // The scores or residuals of all rows, what they are made from, and a shuffled copy.
-        let copy = sets.rows() * sets.schema.width();
-        crate::ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
-        let statistic = statistic(estimator, &sets, model)?;
-        let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
-        let (mut as_extreme, mut fitted, mut nulls) =
-            (vec![0_usize; observed.len()], 0, Vec::new());
-        // A log-determinant near 0 has an absolute error; other statistics have units.
-        let rounding = if model.spectrum.is_some() { 1e-13 } else { 0.0 };
-        let draw = |draw: usize| {
-            statistic(
-                &|rows, set| shuffler.order(rows, draw * sets.schema.sets + set),
-                draw < NULL_DRAWS,
-            )
-        };
-        let draws = Draws {
-            estimator,
-            model,
-            stage: "the permutation test",
-            count: self.permutations,
-            copies_rows: true,
-            cells: observed.len(),
-        };
-        draws.run(notes, draw, |_, (statistics, null)| {
-            fitted += 1;
-            nulls.extend(null);
-            for ((count, shuffled), observed) in
-                as_extreme.iter_mut().zip(statistics).zip(&observed)
-            {
-                // Rounding must not break a tie.
-                *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - rounding);
-            }
-        })?;
-        let running_maximum = as_extreme.into_iter().scan(0, |most, count| {
-            *most = count.max(*most);
-            Some(*most)
-        });
-        let p_values =
-            running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
-        match model.spectrum {
-            Some(ref all) => {
-                let turns = observed.len() / all.len();
-                result.p_values =
-                    p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
-            }
-            None => result.p_values[0] = p_values.last().flatten(),
-        }
-        nulls.sort_by(f64::total_cmp);
-        result.null_correlation =
-            (nulls.len() >= 19).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
-        Ok(Some(result))
+pub(super) fn run(
+    plan: &Plan,
+    sets: &Sets,
+    model: &Model,
+    notes: &mut Vec<Note>,
+) -> Result<Option<Permutation>> {
+    let (estimator, count) = (plan.estimator, plan.validation.permutations);
+    if count == 0 {
+        return Ok(None);
     }
+    let mut result = Permutation {
+        draws: count,
+        p_values: vec![None; model.components()],
+        null_correlation: None,
+    };
+    let permuter = Permuter::new(&sets.sampling, plan.validation.seed);
+    if let Some(count) = permuter.too_few() {
+        let message = format!(
+            "There is no permutation p-value: only groups of equal size can be swapped, and \
+                 these allow {count} arrangements where {} are needed.",
+            Permuter::FEWEST_ARRANGEMENTS
+        );
+        notes.push(Note::new(NoteKind::NotValidated, message));
+        return Ok(Some(result));
+    }
+    // Fills do not depend on the order of the rows.
+    let filled =
+        estimator.options().impute.map(|rule| impute::learn(rule, sets, sets.all())).transpose()?;
+    let sets = filled.as_ref().map_or_else(|| sets.clone(), |(filled, _)| filled.sets());
+    // The scores or residuals of all rows, what they are made from, and a shuffled copy.
+    let copy = sets.rows() * sets.schema.width();
+    crate::ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
+    let statistic = statistic(estimator, &sets, model)?;
+    let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
+    let (mut as_extreme, mut fitted, mut nulls) = (vec![0_usize; observed.len()], 0, Vec::new());
+    // A log-determinant near 0 has an absolute error; other statistics have units.
+    let rounding = if model.spectrum.is_some() { 1e-13 } else { 0.0 };
+    let draw = |draw: usize| {
+        statistic(
+            &|rows, set| permuter.order(rows, draw * sets.schema.sets + set),
+            draw < NULL_DRAWS,
+        )
+    };
+    let draws = Draws {
+        estimator,
+        model,
+        stage: "the permutation test",
+        count,
+        copies_rows: true,
+        cells: observed.len(),
+    };
+    draws.run(notes, draw, |_, (statistics, null)| {
+        fitted += 1;
+        nulls.extend(null);
+        for ((count, shuffled), observed) in as_extreme.iter_mut().zip(statistics).zip(&observed) {
+            // Rounding must not break a tie.
+            *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - rounding);
+        }
+    })?;
+    let running_maximum = as_extreme.into_iter().scan(0, |most, count| {
+        *most = count.max(*most);
+        Some(*most)
+    });
+    let p_values = running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
+    match model.spectrum {
+        Some(ref all) => {
+            let turns = observed.len() / all.len();
+            result.p_values =
+                p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
+        }
+        None => result.p_values[0] = p_values.last().flatten(),
+    }
+    nulls.sort_by(f64::total_cmp);
+    result.null_correlation =
+        (nulls.len() >= 19).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
+    Ok(Some(result))
 }

@@ -4,7 +4,6 @@
 //! are then less alike within groups than the errors were, and shuffling them gives too narrow a
 //! null distribution. Residuals from a random-intercept fit keep that likeness.
 
-use super::deal::Units;
 use crate::Sets;
 use crate::linalg::{add_product, cholesky, gram, product, reciprocal, solve_cholesky};
 use faer::Mat;
@@ -23,7 +22,7 @@ fn group_means(values: &Mat<f64>, groups: &[usize], sizes: &[f64]) -> Mat<f64> {
 
 /// Changes `residuals` only within the span of `removed`, so the unshuffled statistic stays.
 pub(super) fn restore_groups(mut residuals: Mat<f64>, removed: &Mat<f64>, sets: &Sets) -> Mat<f64> {
-    let (units, rows) = (Units::of(sets, sets.all()), sets.rows());
+    let (units, rows) = (sets.sampling.units(sets.all()), sets.rows());
     if removed.ncols() == 1 || units.count() == rows {
         return residuals;
     }

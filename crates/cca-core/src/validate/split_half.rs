@@ -1,12 +1,12 @@
 //! Split-half validation: fit two halves of the rows apart, and compare.
 
+use super::Estimate;
 use super::matching::{Profile, unit_columns};
-use super::partition::{Choice, Partition, others};
+use super::partition::{Partition, others};
+use super::plan::Plan;
 use super::resample::{Draws, Running};
-use super::{Estimate, Validation};
 use crate::linalg::dot;
-use crate::random::{Purpose, shuffled};
-use crate::{Estimator, Model, Note, Result};
+use crate::{Model, Note, Result};
 use faer::Mat;
 
 /// How well the halves agree, for each component, over all splits.
@@ -28,10 +28,11 @@ pub struct SplitHalf {
 /// The four quantities of [`SplitHalf`] for one split, each for every component.
 type Comparison = [Vec<f64>; 4];
 
-pub(super) fn compare(partition: &Partition, half: &[bool]) -> Result<Comparison> {
+fn compare(partition: &dyn Partition, half: &[bool]) -> Result<Comparison> {
     let other = others(half);
     let (a, b) = (partition.fit_without(&other)?, partition.fit_without(half)?);
-    let (on_b, on_a) = (partition.sums(&a, &other)?.centred(), partition.sums(&b, half)?.centred());
+    let on_b = partition.score(&a, &other, None)?.centred();
+    let on_a = partition.score(&b, half, None)?.centred();
     let (first, second) = (Profile::of(&a), Profile::of(&b));
     let matches = first.matches(&second);
     let similarity = |a: &Mat<f64>, b: &Mat<f64>| -> Vec<f64> {
@@ -54,47 +55,34 @@ pub(super) fn compare(partition: &Partition, half: &[bool]) -> Result<Comparison
     ])
 }
 
-impl Validation {
-    /// Half of the slices: in random order, each joins the half that has fewer rows.
-    pub(super) fn half_of(&self, partition: &Partition, draw: usize) -> Choice {
-        let (mut half, mut lead) = (vec![false; partition.slice_rows.len()], 0_i64);
-        for slice in shuffled(half.len(), self.seed, Purpose::Halves, draw) {
-            half[slice] = lead <= 0;
-            lead += partition.slice_rows[slice] as i64 * if half[slice] { 1 } else { -1 };
-        }
-        half
+pub(super) fn run(plan: &Plan, model: &Model, notes: &mut Vec<Note>) -> Result<Option<SplitHalf>> {
+    let repeats = plan.validation.split_half;
+    if repeats == 0 {
+        return Ok(None);
     }
-
-    pub(super) fn split_halves(
-        &self,
-        estimator: &dyn Estimator,
-        model: &Model,
-        notes: &mut Vec<Note>,
-        draw: impl Fn(usize) -> Result<Comparison> + Sync,
-    ) -> Result<Option<SplitHalf>> {
-        if self.split_half == 0 {
-            return Ok(None);
-        }
-        let mut running: [Running; 4] = Default::default();
-        let draws = Draws {
-            estimator,
-            model,
-            stage: "split-half validation",
-            count: self.split_half,
-            copies_rows: false,
-            cells: 4 * model.components(),
-        };
-        draws.run(notes, draw, |_, comparison| {
+    let mut running: [Running; 4] = Default::default();
+    let draws = Draws {
+        estimator: plan.estimator,
+        model,
+        stage: "split-half validation",
+        count: repeats,
+        copies_rows: false,
+        cells: 4 * model.components(),
+    };
+    draws.run(
+        notes,
+        |draw| plan.with_half(draw, compare),
+        |_, comparison| {
             running.iter_mut().zip(comparison).for_each(|(running, values)| running.push(values))
-        })?;
-        let [half_correlation, held_out_correlation, weight_similarity, loading_similarity] =
-            running.map(|running| running.estimates(model.components()));
-        Ok(Some(SplitHalf {
-            repeats: self.split_half,
-            half_correlation,
-            held_out_correlation,
-            weight_similarity,
-            loading_similarity,
-        }))
-    }
+        },
+    )?;
+    let [half_correlation, held_out_correlation, weight_similarity, loading_similarity] =
+        running.map(|running| running.estimates(model.components()));
+    Ok(Some(SplitHalf {
+        repeats,
+        half_correlation,
+        held_out_correlation,
+        weight_similarity,
+        loading_similarity,
+    }))
 }

@@ -1,10 +1,10 @@
 //! What a permutation test computes in each shuffle.
 
 use super::restore::restore_groups;
-use crate::input::Pick;
 use crate::linalg::{
     add_product, gram, leading_log_minors, leading_right_vectors, product, rotate_out, scale_rows,
 };
+use crate::pick::Pick;
 use crate::threads::chunks;
 use crate::training::{checked_needs, fit_rows};
 use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
@@ -132,13 +132,14 @@ fn refitted<'a>(
                 (set, values)
             };
             let moved: Vec<_> = (0..count).filter(|&set| set != still).map(moved).collect();
-            let mut shuffled = sets.clone();
+            let mut shuffled = sets.borrowed();
             moved.iter().for_each(|(set, values)| shuffled.views[*set] = values.into());
             fit_rows(estimator, &shuffled, shuffled.all(), true)
         };
-        let models: Vec<Model> = (0..if by_class || sets.weights.is_some() { count } else { 1 })
-            .map(refit)
-            .collect::<Result<_>>()?;
+        let models: Vec<Model> =
+            (0..if by_class || sets.sampling.design().weighted { count } else { 1 })
+                .map(refit)
+                .collect::<Result<_>>()?;
         let statistics =
             models.iter().map(|model| model.test_statistic.unwrap_or(model.criterion[0]));
         Ok((statistics.collect(), Some(models[0].correlations[0])))
@@ -154,8 +155,8 @@ pub(super) fn statistic<'a>(
     let moments = Moments::of_rows(sets, sets.all(), &options.monitor)?;
     let problem = Problem::new(&moments, options)?;
     let (removed, stepwise) = (problem.removed(sets), model.spectrum.is_some());
-    let stays_orthonormal =
-        sets.weights.is_none() && (removed.ncols() == 1 || sets.groups.is_none());
+    let design = sets.sampling.design();
+    let stays_orthonormal = !design.weighted && (removed.ncols() == 1 || !design.grouped);
     let weights =
         if stepwise || stays_orthonormal { estimator.fixed_bases(&problem, model)? } else { None };
     let Some(weights) = weights else {
@@ -170,10 +171,9 @@ pub(super) fn statistic<'a>(
         product(problem.residuals(sets, set, 0..sets.rows()).as_ref(), weights[set].as_ref())
     });
     if !stays_orthonormal {
-        let turned = sets
-            .weights
-            .as_ref()
-            .map(|_| rewhitened(removed.clone(), [bases[1].clone(), bases[0].clone()], sets));
+        let turned = design
+            .weighted
+            .then(|| rewhitened(removed.clone(), [bases[1].clone(), bases[0].clone()], sets));
         let straight = rewhitened(removed, bases, sets);
         let Some(turned) = turned else { return Ok(straight) };
         return Ok(Box::new(move |order, _| {

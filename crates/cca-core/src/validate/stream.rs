@@ -1,14 +1,17 @@
 //! A fit and its checks from batches of rows, in flat memory where the method allows.
 
 use super::buckets::Buckets;
-use super::deal::SMALL;
-use super::partition::{Dealt, Partition};
+use super::partition::SlicedRows;
+use super::plan::Plan;
+use super::run::analyse;
 use super::{Analysis, Validation};
-use crate::input::Pick;
+use crate::pick::Pick;
 use crate::random::{Purpose, hash};
+use crate::sampling::SHORT_DATA;
 use crate::threads::chunks;
 use crate::training::checked_needs;
 use crate::{Error, Estimator, OwnedSets, Result, Schema, Sets};
+use std::borrow::Cow;
 
 /// Rows are summarized in runs of at least this many cells.
 const RUN_CELLS: usize = 1 << 20;
@@ -106,13 +109,13 @@ impl<'a> Stream<'a> {
             None => self.pending.insert(OwnedSets::pick(sets, rows)?),
         };
         let (held, width) = (pending.rows(), sets.schema.width());
-        if flat && held > SMALL.max(RUN_CELLS / width) {
+        if flat && held > SHORT_DATA.max(RUN_CELLS / width) {
             // Each bucket should get enough rows to pay for judging and merging its product.
             let buckets = match &self.summarized {
-                Some((buckets, _)) => buckets.capacity(),
-                None => {
-                    Buckets::unchecked(self.estimator, &self.validation, &sets.schema)?.capacity()
-                }
+                Some((buckets, _)) => buckets.slicer.cells(),
+                None => Buckets::unchecked(self.estimator, &self.validation, &sets.schema)?
+                    .slicer
+                    .cells(),
             };
             if held > 3 * width * buckets {
                 self.summarize()?;
@@ -137,7 +140,7 @@ impl<'a> Stream<'a> {
                 },
             )),
         };
-        let slices = buckets.deal(&sets, sets.all()).map_err(|error| match error {
+        let slices = buckets.add(&sets, sets.all()).map_err(|error| match error {
             Error::NonFinite { set, variable, row, value } => {
                 Error::NonFinite { set, variable, row: row + sample.seen as usize, value }
             }
@@ -171,14 +174,10 @@ impl<'a> Stream<'a> {
         }
         match (self.summarized, self.pending) {
             (Some((buckets, sample)), _) => {
-                let sets = sample.rows.sets();
-                let dealt =
-                    Dealt { sets: &sets, slices: sample.tags.iter().map(|tag| tag.1).collect() };
-                let mut partition = Partition::of_buckets(self.estimator, &buckets, Some(dealt));
-                if checked_needs(self.estimator, &sets.schema)?.fourth_moments {
-                    partition.look_again(&self.validation, reread)?;
-                }
-                Ok(self.validation.analyse_long(&partition, None)?)
+                let slices = sample.tags.iter().map(|tag| tag.1).collect();
+                let held = Some(SlicedRows { sets: sample.rows.sets(), slices });
+                let plan = Plan::of_buckets(self.estimator, Cow::Owned(buckets), held, reread)?;
+                Ok(analyse(&plan, None)?)
             }
             (None, Some(rows)) => Ok(self.validation.run(self.estimator, &rows.sets())?),
             (None, None) => Err(Error::TooFewRows { rows: 0, needed: 3 }.into()),

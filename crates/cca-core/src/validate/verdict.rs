@@ -50,7 +50,7 @@ impl Analysis {
             }
             Some(held_out)
                 if confirmed == Some(0)
-                    && !self.model.grouped
+                    && !self.model.design.grouped
                     && held_out * (self.model.rows as f64).sqrt() > 5.5
                     && self.p_value(0).is_none_or(|p| p <= LEVEL) =>
             {
@@ -75,7 +75,7 @@ impl Analysis {
             sentences.extend((confirmed != Some(0)).then_some(sentence));
         }
         self.notes.extend(confirmed.and_then(|confirmed| self.borderline(confirmed)));
-        if self.model.grouped && self.model.spectrum.is_some() {
+        if self.model.design.grouped && self.model.spectrum.is_some() {
             let message = "Parametric p-values and standard errors assume independent rows, so \
                            they are left out; use permutations and the bootstrap.";
             self.notes.push(Note::new(NoteKind::GroupedRows, message));
@@ -150,7 +150,7 @@ impl Analysis {
                 format!("The first pair {figures}; no rows were kept to test that against chance.")
             }
             Some(0) => {
-                let units = if self.model.grouped {
+                let units = if self.model.design.grouped {
                     "these groups".into()
                 } else {
                     format!("{} rows", self.model.rows)

@@ -15,7 +15,7 @@ use cca_core::random::sample;
 use cca_core::threads::fan_out;
 use cca_core::{
     Error, Estimator, Kernel, KernelMap, Model, Moments, Needs, Note, NoteKind, Options, Problem,
-    Projection, Result, Schema, Sets, Solution, Training, per_set, tuning_folds,
+    Projection, Result, Schema, Sets, Solution, Training, per_set,
 };
 use features::Features;
 
@@ -247,7 +247,8 @@ impl Estimator for KernelCca {
         let summarize = |rows: &[usize]| features::moments(&inputs, &features, sets, rows, monitor);
         let mut solution = Solution { method: "kernel", ..Solution::default() };
         let (ridges, moments) = if self.ridge.is_tuned() {
-            let folds: Vec<Moments> = tuning_folds(sets, self.options.seed)?
+            let folds: Vec<Moments> = sets
+                .tuning_folds(self.options.seed)?
                 .iter()
                 .map(|rows| summarize(rows))
                 .collect::<Result<_>>()?;

@@ -1,21 +1,24 @@
 //! The rearrangements of rows that keep a permutation test valid.
 
-use super::deal::{Units, positions};
-use crate::Sets;
+use super::{Sampling, positions};
+use crate::pick::Pick;
 use crate::random::{Purpose, generator, shuffled};
 use rand::seq::SliceRandom;
 
 /// Any order of the rows; or, with groups, swaps of whole groups among those of equal size.
-pub(super) struct Shuffler {
+pub(crate) struct Permuter {
     seed: u64,
     /// Each group's rows, and the groups of each size.
     groups: Option<[Vec<Vec<usize>>; 2]>,
 }
 
-impl Shuffler {
-    pub fn new(sets: &Sets, seed: u64) -> Self {
-        let groups = sets.groups.as_ref().map(|_| {
-            let members = positions(Units::of(sets, sets.all()).of_row);
+impl Permuter {
+    /// With fewer arrangements, no p-value can be 0.05 or less.
+    pub const FEWEST_ARRANGEMENTS: usize = 20;
+
+    pub fn new(sampling: &Sampling, seed: u64) -> Self {
+        let groups = sampling.groups.as_ref().map(|groups| {
+            let members = positions(sampling.units(Pick::Run(0, groups.len())).of_row);
             let mut by_size = positions(members.iter().map(Vec::len));
             by_size.retain(|groups| groups.len() > 1);
             [members, by_size]
@@ -23,12 +26,12 @@ impl Shuffler {
         Self { seed, groups }
     }
 
-    /// The number of arrangements of the groups, if it is too small ever to give p ≤ 0.05.
+    /// The number of arrangements of the groups, if it is too small for a test.
     pub fn too_few(&self) -> Option<usize> {
         let [_, by_size] = self.groups.as_ref()?;
         let count =
             by_size.iter().flat_map(|groups| 1..=groups.len()).fold(1, usize::saturating_mul);
-        (count < 20).then_some(count)
+        (count < Self::FEWEST_ARRANGEMENTS).then_some(count)
     }
 
     /// For each of `rows` places, the row that goes there.

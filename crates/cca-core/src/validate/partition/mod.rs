@@ -1,0 +1,80 @@
+//! Data cut into slices, any choice of which can be fitted or scored.
+//!
+//! The checks see only [`Partition`], so their rules are the same whether rows or moments stand
+//! behind it.
+
+mod of_moments;
+mod of_rows;
+
+pub(super) use of_moments::MomentPartition;
+pub(super) use of_rows::RowPartition;
+
+use crate::model::Centring;
+use crate::pick::Pick;
+use crate::{Model, Result, ScoreSums, Sets};
+use faer::Mat;
+
+/// Rows are scored in blocks of this many.
+const BLOCK: usize = 1024;
+
+/// For each slice, whether it is chosen.
+pub(super) type Choice = Vec<bool>;
+
+pub(super) fn others(choice: &[bool]) -> Choice {
+    choice.iter().map(|chosen| !chosen).collect()
+}
+
+/// Takes a block of rows, their weights, and each set's scores.
+pub(super) type TakeScores<'a> = &'a mut dyn FnMut(&[usize], &[f64], &[Mat<f64>]);
+
+pub(super) trait Partition: Sync {
+    /// The number of rows in each slice.
+    fn slice_rows(&self) -> &[usize];
+
+    /// The number of sampling units in the chosen slices.
+    fn units(&self, choice: &[bool]) -> usize;
+
+    /// The rows that are at hand: all, a sample, or none.
+    fn held(&self) -> Option<&SlicedRows<'_>>;
+
+    fn fit(&self, choice: &[bool]) -> Result<Model>;
+
+    /// Adds the covariates' slopes that only the chosen slices can give.
+    fn extend(&self, centring: &mut Centring, choice: &[bool]) -> Result<()>;
+
+    /// The sums of the scores of all chosen rows. Those that are at hand also go to `take`.
+    fn score(&self, model: &Model, choice: &[bool], take: Option<TakeScores>) -> Result<ScoreSums>;
+
+    fn everything(&self) -> Choice {
+        vec![true; self.slice_rows().len()]
+    }
+
+    /// A fit to all slices but these, ready to score them.
+    fn fit_without(&self, held_out: &[bool]) -> Result<Model> {
+        let mut model = self.fit(&others(held_out))?;
+        if model.centring.unseen.is_some() {
+            self.extend(&mut model.centring, held_out)?;
+        }
+        Ok(model)
+    }
+}
+
+/// Rows, and the slice of each.
+pub(super) struct SlicedRows<'a> {
+    pub sets: Sets<'a>,
+    pub slices: Vec<u32>,
+}
+
+impl SlicedRows<'_> {
+    pub fn rows(&self, choice: &[bool]) -> Vec<usize> {
+        (0..self.slices.len()).filter(|&row| choice[self.slices[row] as usize]).collect()
+    }
+
+    fn score(&self, model: &Model, choice: &[bool], take: TakeScores) -> Result<()> {
+        for block in self.rows(choice).chunks(BLOCK) {
+            let rows = Pick::List(block);
+            take(block, &self.sets.sampling.weights_of(rows), &model.scores_of(&self.sets, rows)?);
+        }
+        Ok(())
+    }
+}

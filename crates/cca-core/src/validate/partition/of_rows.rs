@@ -1,0 +1,66 @@
+//! A partition that fits and scores the rows themselves.
+
+use super::{Partition, SlicedRows, TakeScores};
+use crate::model::Centring;
+use crate::pick::Pick;
+use crate::training::fit_rows;
+use crate::{Estimator, Model, Result, ScoreSums, Sets};
+
+pub(in crate::validate) struct RowPartition<'a> {
+    estimator: &'a dyn Estimator,
+    held: SlicedRows<'a>,
+    slice_rows: Vec<usize>,
+}
+
+impl<'a> RowPartition<'a> {
+    /// `slices` has each row's slice, of `count`.
+    pub fn new(
+        estimator: &'a dyn Estimator,
+        sets: Sets<'a>,
+        slices: Vec<u32>,
+        count: usize,
+    ) -> Self {
+        let mut slice_rows = vec![0; count];
+        slices.iter().for_each(|&slice| slice_rows[slice as usize] += 1);
+        Self { estimator, held: SlicedRows { sets, slices }, slice_rows }
+    }
+}
+
+impl Partition for RowPartition<'_> {
+    fn slice_rows(&self) -> &[usize] {
+        &self.slice_rows
+    }
+
+    fn units(&self, choice: &[bool]) -> usize {
+        self.held.sets.sampling.units(Pick::List(&self.held.rows(choice))).count()
+    }
+
+    fn held(&self) -> Option<&SlicedRows<'_>> {
+        Some(&self.held)
+    }
+
+    fn fit(&self, choice: &[bool]) -> Result<Model> {
+        if !choice.contains(&false) {
+            return self.estimator.fit(&self.held.sets);
+        }
+        fit_rows(self.estimator, &self.held.sets, Pick::List(&self.held.rows(choice)), true)
+    }
+
+    fn extend(&self, centring: &mut Centring, choice: &[bool]) -> Result<()> {
+        centring.extend_to_rows(&self.held.sets, Pick::List(&self.held.rows(choice)))
+    }
+
+    fn score(
+        &self,
+        model: &Model,
+        choice: &[bool],
+        mut take: Option<TakeScores>,
+    ) -> Result<ScoreSums> {
+        let mut sums = ScoreSums::default();
+        self.held.score(model, choice, &mut |rows, weights, scores| {
+            sums.add(&ScoreSums::of_scores(scores, weights));
+            take.iter_mut().for_each(|take| take(rows, weights, scores));
+        })?;
+        Ok(sums)
+    }
+}
