@@ -2,8 +2,8 @@
 
 use crate::linalg::complete;
 use crate::{
-    Basis, Estimator, Model, Needs, Note, NoteKind, Options, Pairs, Problem, Result, Schema,
-    Solution, Training,
+    Basis, Declaration, Estimator, Model, Needs, Note, NoteKind, Options, Pairs, Problem, Result,
+    Schema, Solution, Tags, Training,
 };
 use faer::Mat;
 
@@ -18,6 +18,10 @@ pub struct Cca {
 }
 
 impl Cca {
+    /// Its name, title and properties.
+    pub const DECLARATION: Declaration = Declaration::new("classical", "Classical CCA")
+        .tagged(Tags { canonical: true, ..Tags::NONE });
+
     /// All components, by the SVD backend.
     pub fn new() -> Self {
         Self::default()
@@ -59,20 +63,18 @@ impl Estimator for Cca {
             Note::new(NoteKind::WeightedRows, message)
         });
         let solution = Solution {
-            method: "classical",
             criterion: pairs.values[..count].to_vec(),
             ranks: vec![x.size(), y.size()],
             notes: x.note().into_iter().chain(y.note()).cloned().chain(weighted).collect(),
-            ..Solution::default()
+            spectrum: pairs.values,
+            ..Self::DECLARATION.into()
         };
         let weights = vec![
             x.weights(problem, pairs.left.get(.., ..count)),
             y.weights(problem, pairs.right.get(.., ..count)),
         ];
         let whole = weights.iter().map(Mat::nrows).eq([x.size(), y.size()]);
-        let model = problem.finish_linear(solution, weights, whole)?;
-        // The decomposition is more accurate than the correlation of the scores that it implies.
-        Ok(Model { correlations: model.criterion.clone(), spectrum: Some(pairs.values), ..model })
+        problem.finish_linear(solution, weights, whole)
     }
 
     fn fixed_bases(&self, problem: &Problem, _: &Model) -> Result<Option<[Mat<f64>; 2]>> {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod classical;
+mod declaration;
 mod envelope;
 pub mod error;
 mod estimator;
@@ -32,6 +33,7 @@ mod validate;
 pub use faer;
 
 pub use classical::Cca;
+pub use declaration::{Declaration, Tags};
 pub use error::{Error, Result};
 pub use estimator::Estimator;
 pub use inference::{FTest, Inference, OverallTests, SequentialTest};

@@ -15,8 +15,6 @@ pub struct Needs {
     pub folds: bool,
     /// [`Training::fourth_moments`], which takes a second look at the rows.
     pub fourth_moments: bool,
-    /// Class labels.
-    pub classes: bool,
     /// [`Problem::covariances`] will be called many times, so a copy of wide rows pays.
     pub many_products: bool,
 }

@@ -5,7 +5,10 @@ use crate::linear::{Directions, Linear, Whitened};
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
+use cca_core::{Declaration, Tags};
 use cca_core::{Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
+
+const BY_CLASS: Tags = Tags { uses_classes: true, ..Tags::NONE };
 
 /// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
 /// covariance, so that directions which separate the classes gain. Its criterion may exceed 1.
@@ -45,7 +48,7 @@ macro_rules! class_estimator {
 
             fn needs(&self, schema: &Schema) -> Result<Needs> {
                 schema.require_pair($name)?;
-                Ok(Needs { classes: true, ..self.ridge.needs(schema)? })
+                self.ridge.needs(schema)
             }
 
             fn solve(&self, training: &Training) -> Result<Model> {
@@ -68,8 +71,8 @@ fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
 }
 
 impl Linear for WithinClassCca {
-    const NAME: &'static str = "within-class";
-    const BY_CLASS: bool = true;
+    const DECLARATION: Declaration =
+        Declaration::new("within-class", "Within-class CCA").tagged(BY_CLASS);
 
     fn directions(
         &self,
@@ -93,8 +96,8 @@ impl Linear for WithinClassCca {
 }
 
 impl Linear for DiscriminantCca {
-    const NAME: &'static str = "discriminant";
-    const BY_CLASS: bool = true;
+    const DECLARATION: Declaration =
+        Declaration::new("discriminant", "Discriminant CCA").tagged(BY_CLASS);
 
     fn check(&self, problem: &Problem) -> Result<()> {
         problem.class_shares()?;

@@ -6,7 +6,9 @@ use crate::tuning::{Axis, Search, Tuned};
 use crate::{DEFAULT_COMPONENTS, Penalty};
 use cca_core::faer::Mat;
 use cca_core::linalg::{scale_columns, scale_rows};
-use cca_core::{Basis, Error, Model, Moments, Options, Pairs, Problem, Result, Solution, Training};
+use cca_core::{
+    Basis, Declaration, Error, Model, Moments, Options, Pairs, Problem, Result, Solution, Training,
+};
 
 /// The sets in their whitened coordinates.
 #[derive(Debug, Clone)]
@@ -123,12 +125,11 @@ pub(crate) fn gains(problem: &Problem, ridges: &[f64]) -> Vec<f64> {
 
 /// A method that needs only the whitened sets.
 pub(crate) trait Linear: Sync {
-    const NAME: &'static str;
-    const BY_CLASS: bool = false;
+    const DECLARATION: Declaration;
 
     /// Refuses data on which the method has nothing to find.
     fn check(&self, problem: &Problem) -> Result<()> {
-        if Self::BY_CLASS { problem.class_shares().map(drop) } else { Ok(()) }
+        if Self::DECLARATION.tags.uses_classes { problem.class_shares().map(drop) } else { Ok(()) }
     }
 
     fn directions(
@@ -155,7 +156,7 @@ pub(crate) trait Linear: Sync {
             let bases: Vec<Basis> = (0..problem.schema().sets().len())
                 .map(|set| problem.principal(set))
                 .collect::<Result<_>>()?;
-            Ok((Whitened::of(problem, &bases, Self::BY_CLASS)?, bases))
+            Ok((Whitened::of(problem, &bases, Self::DECLARATION.tags.uses_classes)?, bases))
         };
         Search { setting: "ridge", axes, folds, options }.run(
             prepare,
@@ -188,7 +189,7 @@ pub(crate) trait Linear: Sync {
     fn fit_with(&self, penalty: &Penalty, training: &Training) -> Result<Model> {
         let problem = training.problem;
         self.check(problem)?;
-        let mut solution = Solution { method: Self::NAME, ..Solution::default() };
+        let mut solution = Solution::from(Self::DECLARATION);
         let ridges = if penalty.is_tuned() {
             let axis = |set| match penalty {
                 Penalty::Grid(values) => Axis::fixed(values.clone()),
@@ -204,7 +205,7 @@ pub(crate) trait Linear: Sync {
             penalty.untuned(training)?
         };
         let bases = whiten(problem, &ridges)?;
-        let mut whitened = Whitened::of(problem, &bases, Self::BY_CLASS)?;
+        let mut whitened = Whitened::of(problem, &bases, Self::DECLARATION.tags.uses_classes)?;
         let gains = gains(problem, &ridges);
         if bases.len() > 2 {
             // Otherwise a set with a large ridge would have no say.

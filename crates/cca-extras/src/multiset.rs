@@ -5,6 +5,7 @@ use crate::iterate::iterate;
 use crate::linear::{Directions, Linear, Whitened};
 use cca_core::faer::{Mat, MatRef};
 use cca_core::linalg::{Eigenpairs, add_product, complete, dot, leading_eigen, product};
+use cca_core::{Declaration, Tags};
 use cca_core::{Estimator, Model, Needs, Options, Result, Schema, Training};
 use std::ops::Range;
 
@@ -62,7 +63,8 @@ impl Estimator for MultisetCca {
 }
 
 impl Linear for MultisetCca {
-    const NAME: &'static str = "multiset";
+    const DECLARATION: Declaration = Declaration::new("multiset", "Multi-set CCA")
+        .tagged(Tags { joint_criterion: true, ..Tags::NONE });
 
     fn criterion_of_noise(&self) -> f64 {
         f64::from(self.criterion == Criterion::Maxvar)

@@ -2,6 +2,7 @@
 
 use crate::Penalty;
 use crate::linear::{Linear, whiten};
+use cca_core::Declaration;
 use cca_core::faer::Mat;
 use cca_core::{Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
 
@@ -36,7 +37,7 @@ impl RidgeCca {
 }
 
 impl Linear for RidgeCca {
-    const NAME: &'static str = "ridge";
+    const DECLARATION: Declaration = Declaration::new("ridge", "Ridge CCA");
 }
 
 impl Estimator for RidgeCca {
@@ -74,7 +75,7 @@ impl Pls {
 }
 
 impl Linear for Pls {
-    const NAME: &'static str = "pls";
+    const DECLARATION: Declaration = Declaration::new("pls", "Partial least squares");
 }
 
 impl Estimator for Pls {

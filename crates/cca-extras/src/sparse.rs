@@ -8,6 +8,7 @@ use crate::threshold::bounded_direction;
 use crate::tuning::{Axis, Search};
 use cca_core::faer::{ColRef, Mat};
 use cca_core::linalg::{dot, reciprocal, scale_rows};
+use cca_core::{Declaration, Tags};
 use cca_core::{
     Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Solution, Training, per_set,
 };
@@ -61,6 +62,9 @@ pub struct SparseCca {
 }
 
 impl SparseCca {
+    pub(crate) const DECLARATION: Declaration = Declaration::new("sparse", "Sparse CCA")
+        .tagged(Tags { selects_variables: true, ..Tags::NONE });
+
     /// With tuned bounds.
     pub fn new() -> Self {
         Self::default()
@@ -206,7 +210,7 @@ impl Estimator for SparseCca {
 
     fn solve(&self, training: &Training) -> Result<Model> {
         let problem = training.problem;
-        let mut solution = Solution { method: "sparse", ..Solution::default() };
+        let mut solution = Solution::from(Self::DECLARATION);
         let bounds = match &self.sparsity {
             Sparsity::Given(bounds) => per_set("sparsity", bounds, problem.schema())?,
             Sparsity::Cv => {

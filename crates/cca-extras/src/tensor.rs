@@ -13,6 +13,7 @@ use cca_core::{
     Basis, Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Sets, Solution,
     Training,
 };
+use cca_core::{Declaration, Tags};
 
 /// The largest product of the sets' ranks.
 const MOST_CELLS: usize = 1 << 24;
@@ -30,6 +31,9 @@ pub struct TensorCca {
 }
 
 impl TensorCca {
+    pub(crate) const DECLARATION: Declaration =
+        Declaration::new("tensor", "Tensor CCA").tagged(Tags { higher_order: true, ..Tags::NONE });
+
     /// Without a ridge.
     pub fn new() -> Self {
         Self::default()
@@ -217,10 +221,9 @@ impl Estimator for TensorCca {
             problem,
             &bases,
             Solution {
-                method: "tensor",
                 test_statistic,
                 parameters: vec![("ridge", ridges)],
-                ..Solution::default()
+                ..Self::DECLARATION.into()
             },
         )
     }

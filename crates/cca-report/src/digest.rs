@@ -44,7 +44,7 @@ pub(crate) fn shown_variables(
     component: usize,
 ) -> (Vec<usize>, Option<String>) {
     let (width, name) = (set.block().width(), set.block().name());
-    let weights = set.weights().filter(|_| analysis.model.parameter("sparsity").is_some());
+    let weights = set.weights().filter(|_| analysis.model.tags().selects_variables);
     let candidates =
         (0..width).filter(|&j| weights.is_none_or(|weights| weights[(j, component)] != 0.0));
     let most = if weights.is_some() { SELECTED_VARIABLES } else { VARIABLES };

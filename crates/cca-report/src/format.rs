@@ -4,11 +4,6 @@ use cca_core::{Column, Table, Values};
 
 const UNDEFINED: &str = "–";
 
-pub(crate) fn capitalized(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
 fn heading(name: &str) -> String {
     let known = match name {
         "standardized_weight" => "std. weight",

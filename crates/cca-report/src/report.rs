@@ -55,11 +55,7 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn title(&self) -> String {
-        match self.analysis.model.method() {
-            "pls" => "Partial least squares".into(),
-            "multiset" => "Multi-set CCA".into(),
-            method => format!("{} CCA", crate::format::capitalized(method)),
-        }
+        self.analysis.model.title()
     }
 
     /// The rows and sets, in a sentence.

@@ -13,9 +13,9 @@ pub use transform::NewRows;
 
 use crate::linalg::{scale_columns, scale_rows};
 use crate::sampling::Design;
-use crate::{Block, Inference, KernelMap, Note, Schema, Table};
+use crate::{Block, Inference, KernelMap, Note, Schema, Table, Tags};
 use faer::{Mat, MatRef};
-use std::{ops::Range, sync::Arc};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 /// A fitted canonical correlation analysis.
 ///
@@ -24,7 +24,10 @@ use std::{ops::Range, sync::Arc};
 /// for each component; index them with `[(row, column)]`, with no need to import faer.
 #[derive(Debug, Clone)]
 pub struct Model {
-    pub(crate) method: String,
+    pub(crate) method: Cow<'static, str>,
+    /// Empty where the method gave none.
+    pub(crate) title: Cow<'static, str>,
+    pub(crate) tags: Tags,
     pub(crate) schema: Arc<Schema>,
     pub(crate) rows: usize,
     pub(crate) rows_read: usize,
@@ -33,8 +36,8 @@ pub struct Model {
     pub(crate) has_means: bool,
     pub(crate) correlations: Vec<f64>,
     pub(crate) criterion: Vec<f64>,
-    /// For classical CCA, all correlations, however few were kept.
-    pub(crate) spectrum: Option<Vec<f64>>,
+    /// For a canonical method, all correlations, however few were kept.
+    pub(crate) spectrum: Vec<f64>,
     pub(crate) test_statistic: Option<f64>,
     pub(crate) centring: Centring,
     pub(crate) std_devs: Vec<f64>,
@@ -111,6 +114,21 @@ impl Model {
         &self.method
     }
 
+    /// The method's name as a heading, such as `Classical CCA`.
+    pub fn title(&self) -> String {
+        if !self.title.is_empty() {
+            return self.title.to_string();
+        }
+        let mut letters = self.method.chars();
+        let first = letters.next().into_iter().flat_map(char::to_uppercase);
+        first.chain(letters).chain(" CCA".chars()).collect()
+    }
+
+    /// The properties that the method declared.
+    pub fn tags(&self) -> Tags {
+        self.tags
+    }
+
     /// The names of the sets and their variables.
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
@@ -159,7 +177,8 @@ impl Model {
     /// Standard errors and significance tests, which hold for classical CCA only.
     pub fn inference(&self) -> Option<Inference<'_>> {
         let ranks = [self.sets[0].rank, self.sets[1].rank];
-        Some(Inference::new(self.spectrum.as_ref()?, self.freedom + 1, ranks, !self.design.grouped))
+        let (rows, independent) = (self.freedom + 1, !self.design.grouped);
+        self.tags.canonical.then(|| Inference::new(&self.spectrum, rows, ranks, independent))
     }
 
     /// Settings with a value for each set, such as `ridge`: as given, derived or tuned.

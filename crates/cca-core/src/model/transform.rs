@@ -128,11 +128,11 @@ impl Model {
         let sets = self.sets();
         let mut slopes = sets[target].structure(set).transpose().to_owned();
         scale_columns(&mut slopes, |j| self.spreads[self.schema.columns(target).start + j]);
-        let among_scores = match (&self.spectrum, sets[set].standardized_weights()) {
-            (None, Some(weights)) => Some(product(weights.transpose(), sets[set].loadings())),
+        let among_scores = match (self.tags.canonical, sets[set].standardized_weights()) {
+            (false, Some(weights)) => Some(product(weights.transpose(), sets[set].loadings())),
             _ => self.sets[set].score_correlations.clone(),
         };
-        // Classical scores are uncorrelated.
+        // Canonical scores are uncorrelated.
         let Some(among_scores) = among_scores else { return Ok(slopes) };
         let Eigenpairs { values, vectors } = linalg::eigen(among_scores.as_ref())?;
         let mut along = product(vectors.transpose(), slopes.as_ref());

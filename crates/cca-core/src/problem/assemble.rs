@@ -66,15 +66,21 @@ impl Problem<'_> {
         Ok(Model {
             sets: fitted.collect(),
             method: solution.method.into(),
+            title: solution.title.into(),
+            tags: solution.tags,
             schema: self.margins.schema.clone(),
             rows: self.margins.rows,
             rows_read: self.margins.rows,
             freedom: self.freedom,
             design: self.margins.design,
             has_means: self.margins.has_means(),
-            correlations: (0..count).map(|k| sums.correlation(k)).collect(),
+            // The decomposition is more accurate than the correlation of the scores that it implies.
+            correlations: match solution.tags.canonical {
+                true => solution.criterion.clone(),
+                false => (0..count).map(|k| sums.correlation(k)).collect(),
+            },
             criterion: solution.criterion,
-            spectrum: None,
+            spectrum: solution.spectrum,
             test_statistic: solution.test_statistic,
             centring: self.centring.clone(),
             std_devs: self.std_devs.clone(),

@@ -6,7 +6,9 @@ use crate::error::Mismatch;
 use crate::linalg::{self, dot, product, reciprocal, scale_columns};
 use crate::model::{ScoreMap, ScoreSums};
 use crate::threads::chunks;
-use crate::{Block, Error, KernelMap, Model, Moments, Note, Result, Sets, Table};
+use crate::{
+    Block, Declaration, Error, KernelMap, Model, Moments, Note, Result, Sets, Table, Tags,
+};
 use faer::{Mat, MatRef};
 
 /// What a method found, apart from its weights.
@@ -14,8 +16,14 @@ use faer::{Mat, MatRef};
 pub struct Solution {
     /// The method's name in reports.
     pub method: &'static str,
+    /// The heading of its reports; by default its name and "CCA".
+    pub title: &'static str,
+    /// Its properties.
+    pub tags: Tags,
     /// What it maximized, for each component.
     pub criterion: Vec<f64>,
+    /// For a [canonical](Tags::canonical) method, all correlations, however few were kept.
+    pub spectrum: Vec<f64>,
     /// The number of directions that it had in each set.
     pub ranks: Vec<usize>,
     /// Settings, with a value for each set, such as `ridge`.
@@ -27,6 +35,13 @@ pub struct Solution {
     pub notes: Vec<Note>,
     /// Results of its own.
     pub tables: Vec<Table>,
+}
+
+impl From<Declaration> for Solution {
+    /// Nothing found yet, by this method.
+    fn from(Declaration { name, title, tags }: Declaration) -> Self {
+        Self { method: name, title, tags, ..Self::default() }
+    }
 }
 
 fn linear(weights: Vec<Mat<f64>>) -> Vec<(ScoreMap, Option<Mat<f64>>)> {
@@ -104,6 +119,7 @@ impl Problem<'_> {
         let expected = heights.map(|height| (height, solution.criterion.len()));
         if expected.eq(matrices.iter().map(Mat::shape))
             && [matrices.len(), solution.ranks.len()] == [sets; 2]
+            && solution.tags.allow(&solution.ranks, solution.criterion.len(), &solution.spectrum)
         {
             return Ok(());
         }

@@ -83,7 +83,7 @@ pub(super) fn run(
     let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
     let mut weights = full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
     let mut selected =
-        model.parameter("sparsity").map(|_| Mat::<f64>::zeros(variables, components));
+        model.tags.selects_variables.then(|| Mat::<f64>::zeros(variables, components));
     let mut held_out = Running::default();
     let draw = |draw| {
         // As a weight, a repeated row cannot fall on both sides of a tuning fold.
@@ -147,13 +147,13 @@ pub(super) fn run(
     };
     Ok(Some(Bootstrap {
         draws: count,
-        correlations: match model.spectrum {
-            Some(_) => jackknife(plan, sets, &units, model, notes)?
+        correlations: match model.tags.canonical {
+            true => jackknife(plan, sets, &units, model, notes)?
                 .into_iter()
                 .enumerate()
                 .map(from_zero_unless_confirmed)
                 .collect(),
-            None => model.correlations.iter().enumerate().map(basic).collect(),
+            false => model.correlations.iter().enumerate().map(basic).collect(),
         },
         standardized_weights: weights.map(|tails| tails.intervals(variables, components)),
         loadings: loadings.intervals(variables, components),

@@ -45,7 +45,7 @@ impl<'a> FoldEvidence<'a> {
     pub fn new(model: &'a Model) -> Self {
         let sets = model.sets();
         let overlap = |(a, b): (usize, usize)| {
-            let weights = sets[a].standardized_weights().filter(|_| model.spectrum.is_none())?;
+            let weights = sets[a].standardized_weights().filter(|_| !model.tags.canonical)?;
             Some(product(weights.transpose(), sets[a].structure(b)))
         };
         let overlaps = model.schema.pairs().map(overlap).collect();

@@ -59,7 +59,7 @@ pub(super) fn run(
     let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
     let (mut as_extreme, mut fitted, mut nulls) = (vec![0_usize; observed.len()], 0, Vec::new());
     // A log-determinant near 0 has an absolute error; other statistics have units.
-    let rounding = if model.spectrum.is_some() { 1e-13 } else { 0.0 };
+    let rounding = if model.tags.canonical { 1e-13 } else { 0.0 };
     let draw = |draw: usize| {
         statistic(
             &|rows, set| permuter.order(rows, draw * sets.schema.sets + set),
@@ -87,13 +87,12 @@ pub(super) fn run(
         Some(*most)
     });
     let p_values = running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
-    match model.spectrum {
-        Some(ref all) => {
-            let turns = observed.len() / all.len();
-            result.p_values =
-                p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
-        }
-        None => result.p_values[0] = p_values.last().flatten(),
+    if model.tags.canonical {
+        let turns = observed.len() / model.spectrum.len();
+        result.p_values =
+            p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
+    } else {
+        result.p_values[0] = p_values.last().flatten();
     }
     nulls.sort_by(f64::total_cmp);
     result.null_correlation =

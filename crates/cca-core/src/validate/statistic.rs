@@ -6,7 +6,7 @@ use crate::linalg::{
 };
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::training::{checked_needs, fit_rows};
+use crate::training::fit_rows;
 use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
 use faer::{Mat, MatRef};
 
@@ -154,18 +154,13 @@ pub(super) fn statistic<'a>(
     let options = estimator.options();
     let moments = Moments::of_rows(sets, sets.all(), &options.monitor)?;
     let problem = Problem::new(&moments, options)?;
-    let (removed, stepwise) = (problem.removed(sets), model.spectrum.is_some());
+    let (removed, stepwise) = (problem.removed(sets), model.tags.canonical);
     let design = sets.sampling.design();
     let stays_orthonormal = !design.weighted && (removed.ncols() == 1 || !design.grouped);
     let weights =
         if stepwise || stays_orthonormal { estimator.fixed_bases(&problem, model)? } else { None };
     let Some(weights) = weights else {
-        return Ok(refitted(
-            estimator,
-            sets,
-            &problem,
-            checked_needs(estimator, &sets.schema)?.classes,
-        ));
+        return Ok(refitted(estimator, sets, &problem, model.tags.uses_classes));
     };
     let bases = [0, 1].map(|set| {
         product(problem.residuals(sets, set, 0..sets.rows()).as_ref(), weights[set].as_ref())

@@ -1,6 +1,7 @@
 //! The conclusion, in plain sentences.
 
 use super::Analysis;
+use crate::Tags;
 use crate::note::{Note, NoteKind};
 use std::fmt;
 
@@ -45,7 +46,7 @@ impl Analysis {
                 self.notes.push(Note::new(NoteKind::Overfit, message));
                 "The in-sample value is mostly overfit.".into()
             }
-            _ if first > 1.0 - 1e-10 && self.model.spectrum.is_some() => {
+            _ if first > 1.0 - 1e-10 && self.model.tags.canonical => {
                 "A correlation of 1 usually means that one variable stands in both sets.".into()
             }
             Some(held_out)
@@ -75,7 +76,7 @@ impl Analysis {
             sentences.extend((confirmed != Some(0)).then_some(sentence));
         }
         self.notes.extend(confirmed.and_then(|confirmed| self.borderline(confirmed)));
-        if self.model.design.grouped && self.model.spectrum.is_some() {
+        if self.model.design.grouped && self.model.tags.canonical {
             let message = "Parametric p-values and standard errors assume independent rows, so \
                            they are left out; use permutations and the bootstrap.";
             self.notes.push(Note::new(NoteKind::GroupedRows, message));
@@ -181,13 +182,11 @@ impl Analysis {
 
     /// The first of the `leading` components that is within two standard errors of the next.
     fn near_tie(&self, leading: usize) -> Option<usize> {
-        // A multi-set criterion is not proportional to the correlation.
-        let strengths = if self.model.method == "multiset" {
-            &self.model.correlations
-        } else {
-            &self.model.criterion
+        let criterion = match self.model.tags {
+            Tags { canonical: true, .. } => &self.model.spectrum,
+            Tags { joint_criterion: true, .. } => &self.model.correlations,
+            _ => &self.model.criterion,
         };
-        let criterion = self.model.spectrum.as_ref().unwrap_or(strengths);
         let tied = |&k: &usize| {
             let (in_sample, gap) =
                 (self.model.correlations[k].abs(), (criterion[k] - criterion[k + 1]).abs());

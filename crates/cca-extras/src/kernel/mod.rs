@@ -9,6 +9,7 @@ pub use choice::KernelChoice;
 use crate::linear::{Linear, Whitened, raw_weights, whiten};
 use crate::tuning::Axis;
 use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
+use cca_core::Declaration;
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::random::sample;
@@ -53,6 +54,8 @@ impl Default for KernelCca {
 }
 
 impl KernelCca {
+    pub(crate) const DECLARATION: Declaration = Declaration::new("kernel", "Kernel CCA");
+
     /// RBF kernels of the median width, with a tuned ridge.
     pub fn new() -> Self {
         Self::default()
@@ -245,7 +248,7 @@ impl Estimator for KernelCca {
             });
         let features: Vec<Features> = features.into_iter().collect::<Result<_>>()?;
         let summarize = |rows: &[usize]| features::moments(&inputs, &features, sets, rows, monitor);
-        let mut solution = Solution { method: "kernel", ..Solution::default() };
+        let mut solution = Solution::from(Self::DECLARATION);
         let (ridges, moments) = if self.ridge.is_tuned() {
             let folds: Vec<Moments> = sets
                 .tuning_folds(self.options.seed)?

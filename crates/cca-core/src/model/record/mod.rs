@@ -1,9 +1,13 @@
 //! The saved model: an explicit, versioned record that is checked when read.
 
+mod version_1;
+
 use super::{Centring, FittedSet, Model, ScoreMap};
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
 use crate::sampling::Design;
-use crate::{Column, Error, Kernel, KernelMap, Note, NoteKind, Projection, Result, Table, Values};
+use crate::{
+    Column, Error, Kernel, KernelMap, Note, NoteKind, Projection, Result, Table, Tags, Values,
+};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: Format = Format { kind: "model", tag: b"CCAMODEL", version: VERSION };
@@ -11,6 +15,9 @@ const FORMAT: Format = Format { kind: "model", tag: b"CCAMODEL", version: VERSIO
 #[derive(Serialize, Deserialize)]
 struct Record {
     method: String,
+    #[serde(default)]
+    title: String,
+    tags: Option<Tags>,
     schema: SchemaRecord,
     rows: usize,
     rows_read: usize,
@@ -96,7 +103,9 @@ impl Model {
     /// [`Error::OwnKernel`].
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         FORMAT.write(&Record {
-            method: self.method.clone(),
+            method: self.method.to_string(),
+            title: self.title.to_string(),
+            tags: Some(self.tags),
             schema: self.schema.as_ref().into(),
             rows: self.rows,
             rows_read: self.rows_read,
@@ -105,7 +114,7 @@ impl Model {
             weighted: self.design.weighted,
             correlations: self.correlations.clone(),
             criterion: self.criterion.clone(),
-            spectrum: self.spectrum.clone(),
+            spectrum: self.tags.canonical.then(|| self.spectrum.clone()),
             test_statistic: self.test_statistic,
             means: self.centring.means.clone(),
             from_matrix: !self.has_means,
@@ -130,7 +139,7 @@ impl Model {
     /// # Errors
     /// [`Error::BadRecord`] or [`Error::NewerRecord`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let record: Record = FORMAT.read(bytes)?;
+        let record = version_1::migrated(FORMAT.read(bytes)?);
         let schema = FORMAT.schema(record.schema)?;
         let (width, covariates, count) =
             (schema.width(), schema.covariate_columns(), record.correlations.len());
@@ -141,8 +150,11 @@ impl Model {
             record.parameters.iter().all(|(_, values)| values.len() == schema.sets),
             "parameters",
         )?;
-        let pairs = record.sets[0].rank.min(record.sets[1].rank);
-        FORMAT.require(record.spectrum.is_none() || pairs >= count, "ranks")?;
+        let (tags, spectrum) =
+            (record.tags.unwrap_or_default(), record.spectrum.unwrap_or_default());
+        let ranks: Vec<usize> = record.sets.iter().map(|set| set.rank).collect();
+        let finite = spectrum.iter().all(|value| value.is_finite());
+        FORMAT.require(finite && tags.allow(&ranks, count, &spectrum), "ranks")?;
         let note = |(kind, message): (String, String)| {
             Ok(Note::new(
                 NoteKind::named(&kind)
@@ -157,7 +169,9 @@ impl Model {
             .map(|(set, block)| set.checked(block.width, schema.sets, count));
         Ok(Self {
             sets: sets.collect::<Result<_>>()?,
-            method: record.method,
+            method: record.method.into(),
+            title: record.title.into(),
+            tags,
             rows: record.rows,
             rows_read: record.rows_read,
             freedom: record.freedom,
@@ -165,10 +179,7 @@ impl Model {
             has_means: !record.from_matrix,
             correlations: FORMAT.vector(record.correlations, count, "correlations")?,
             criterion: FORMAT.vector(record.criterion, count, "criteria")?,
-            spectrum: record
-                .spectrum
-                .map(|all| FORMAT.vector(all, pairs, "correlations"))
-                .transpose()?,
+            spectrum,
             test_statistic: record.test_statistic,
             centring: Centring {
                 unseen: None,
