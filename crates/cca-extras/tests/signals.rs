@@ -193,3 +193,37 @@ fn a_column_that_the_covariates_explain_changes_no_p_value() {
     };
     assert_eq!([1.0, 3.0, 1e3].map(p_value), [p_value(0.0); 3]);
 }
+
+#[test]
+fn a_negative_pair_that_holds_is_confirmed() {
+    // The classes move both sets alike, and the rows within them oppositely.
+    let (shared, class) = (noise(0, 600, 1), |row: usize| (row % 2) as f64);
+    let [x, y] = [(1, 2.0), (2, -2.0)].map(|(seed, sign)| {
+        mapped(&noise(seed, 600, 1), |i, _, value| value + class(i) + sign * shared[(i, 0)])
+    });
+    let sets = Sets::pair(&x, &y).unwrap().classes((0..600).map(|row| row % 2)).unwrap();
+    let analysis = Validation::new().run(&DiscriminantCca::new(), &sets).unwrap();
+    assert!(analysis.model.correlations()[0] < -0.6);
+    assert_eq!(analysis.verdict.confirmed, Some(1));
+    assert!(analysis.verdict.sentences[1].contains("little overfit"), "{}", analysis.verdict);
+}
+
+#[test]
+fn a_third_moment_is_not_judged_by_correlations() {
+    // Each pair of the three signs is independent, and their product is 1.
+    let sign = |set: usize, row: usize| {
+        if [row % 2, row / 2 % 2, (row + row / 2) % 2][set] == 0 { 1.0 } else { -1.0 }
+    };
+    let sets = [0, 1, 2].map(|set| {
+        mapped(
+            &noise(set, 400, 3),
+            |i, j, value| if j == 0 { sign(set, i) + 0.2 * value } else { value },
+        )
+    });
+    let checks = Validation::new().permutations(39);
+    let analysis = checks.run(&TensorCca::new().components(1), &Sets::new(&sets).unwrap()).unwrap();
+    assert!(analysis.model.criterion()[0] > 0.9);
+    assert!(analysis.all_notes().all(|note| note.kind != cca_core::NoteKind::Overfit));
+    assert!(analysis.verdict.sentences[1].contains("permutation test"));
+    assert_eq!(analysis.permutation.unwrap().p_values[0], Some(0.025));
+}

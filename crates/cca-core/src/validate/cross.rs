@@ -24,7 +24,8 @@ pub struct CrossValidation {
     /// The signed correlation of the pooled held-out scores. Its spread is over the repeats, or
     /// over the folds where there is one repeat.
     pub held_out: Vec<Estimate>,
-    /// `Σuv/√Σ(uv)²` of those scores, summed within groups first and averaged over the repeats.
+    /// `Σuv/√Σ(uv)²` of those scores in the sign of the training correlation, summed within
+    /// groups first and averaged over the repeats.
     /// Without groups it is scaled by the root of the share of freedom that covariates leave.
     /// Noise seldom takes it above 2.5. NaN where no rows were kept.
     pub evidence: Vec<f64>,

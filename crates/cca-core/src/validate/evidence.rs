@@ -82,6 +82,10 @@ impl<'a> FoldEvidence<'a> {
         for sums in self.by_unit.values() {
             evidence.add_terms(sums.iter().map(|sum| (*sum, sum * sum)));
         }
+        // A pair may be negative by design, and then holds up by staying so.
+        for ((sum, _), correlation) in evidence.0.iter_mut().zip(&self.model.correlations) {
+            *sum *= correlation.signum();
+        }
         evidence
     }
 }

@@ -7,7 +7,24 @@ use std::fmt;
 
 /// Evidence this close to convincing can fall on the other side with other folds.
 const BORDERLINE: f64 = 0.4;
+/// The conventional significance level.
 const LEVEL: f64 = 0.05;
+/// A held-out correlation below this fraction of the in-sample one has lost most of it.
+const MOSTLY_OVERFIT: f64 = 0.5;
+/// A correlation above this is 1 but for rounding.
+const PERFECT: f64 = 1.0 - 1e-10;
+/// On normal rows the evidence is near `r·√n`, so at over twice the bound only outliers hold it back.
+const CONVINCING_WITHOUT_OUTLIERS: f64 = 5.5;
+/// Two strengths within this many standard errors are tied at about the 5% level.
+const TIED_ERRORS: f64 = 2.0;
+/// Perfect correlations have no standard error, and tie within this rounding.
+const TIED_ROUNDING: f64 = 1e-9;
+
+/// A drop that changes the first decimal matters; near 1, where less is left to explain, so does
+/// one in the second.
+fn noticeable_drop(correlation: f64) -> f64 {
+    (3.0 * (1.0 - correlation)).clamp(0.02, 0.1)
+}
 
 /// How many pairs hold up and on what evidence. Display it for the sentences.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,36 +52,9 @@ impl fmt::Display for Verdict {
 impl Analysis {
     pub(super) fn concluded(mut self) -> Self {
         let confirmed = self.confirmed();
-        let mut sentences = vec![self.main_sentence(confirmed)];
-        let (first, held_out) = (self.model.correlations[0], self.held_out(0));
-        sentences.push(match held_out {
-            Some(held_out) if held_out < first / 2.0 => {
-                let message = format!(
-                    "The first correlation falls from {first:.2} to {held_out:.2} on held-out \
-                     rows; report the held-out value."
-                );
-                self.notes.push(Note::new(NoteKind::Overfit, message));
-                "The in-sample value is mostly overfit.".into()
-            }
-            _ if first > 1.0 - 1e-10 && self.model.tags.canonical => {
-                "A correlation of 1 usually means that one variable stands in both sets.".into()
-            }
-            Some(held_out)
-                if confirmed == Some(0)
-                    && !self.model.design.grouped
-                    && held_out * (self.model.rows as f64).sqrt() > 5.5
-                    && self.p_value(0).is_none_or(|p| p <= LEVEL) =>
-            {
-                "A few rows carry that correlation; look for outliers, or a row of totals.".into()
-            }
-            Some(held_out) if held_out < first - (3.0 * (1.0 - first)).clamp(0.02, 0.1) => {
-                "Part of the in-sample value is overfit, so report the held-out one.".into()
-            }
-            Some(_) => "The in-sample value shows little overfit.".into(),
-            None => "In-sample correlations are inflated, most of all with few rows or many \
-                     variables."
-                .into(),
-        });
+        let (fit, overfit) = self.fit_sentence(confirmed);
+        let mut sentences = vec![self.main_sentence(confirmed), fit.into()];
+        self.notes.extend(overfit);
         if let Some(earlier) = self.near_tie(confirmed.unwrap_or(1).max(1)) {
             let sentence = format!(
                 "Pairs {} and {} are nearly tied, so their single weights and loadings are unsafe \
@@ -88,6 +78,50 @@ impl Analysis {
     fn held_out(&self, component: usize) -> Option<f64> {
         Some(self.cross_validation.as_ref()?.held_out.get(component)?.mean)
             .filter(|mean| !mean.is_nan())
+    }
+
+    /// The same, positive where it has the sign of the in-sample correlation.
+    fn held_out_size(&self, component: usize) -> Option<f64> {
+        Some(self.held_out(component)? * self.model.correlations[component].signum())
+    }
+
+    /// What the first pair's two correlations say of each other.
+    fn fit_sentence(&self, confirmed: Option<usize>) -> (&'static str, Option<Note>) {
+        let (model, first) = (&self.model, self.model.correlations[0].abs());
+        let sentence = match self.held_out_size(0) {
+            _ if model.tags.higher_order => {
+                "The criterion is no correlation, so only a permutation test can judge it."
+            }
+            Some(held_out) if held_out < MOSTLY_OVERFIT * first => {
+                let [first, held_out] =
+                    [first, held_out].map(|size| size * model.correlations[0].signum());
+                let message = format!(
+                    "The first correlation falls from {first:.2} to {held_out:.2} on held-out \
+                     rows; report the held-out value."
+                );
+                let note = Note::new(NoteKind::Overfit, message);
+                return ("The in-sample value is mostly overfit.", Some(note));
+            }
+            _ if first > PERFECT && model.tags.canonical => {
+                "A correlation of 1 usually means that one variable stands in both sets."
+            }
+            Some(held_out)
+                if confirmed == Some(0)
+                    && !model.design.grouped
+                    && held_out * (model.rows as f64).sqrt() > CONVINCING_WITHOUT_OUTLIERS
+                    && self.p_value(0).is_none_or(|p| p <= LEVEL) =>
+            {
+                "A few rows carry that correlation; look for outliers, or a row of totals."
+            }
+            Some(held_out) if held_out < first - noticeable_drop(first) => {
+                "Part of the in-sample value is overfit, so report the held-out one."
+            }
+            Some(_) => "The in-sample value shows little overfit.",
+            None => {
+                "In-sample correlations are inflated, most of all with few rows or many variables."
+            }
+        };
+        (sentence, None)
     }
 
     fn p_value(&self, component: usize) -> Option<f64> {
@@ -190,9 +224,9 @@ impl Analysis {
         let tied = |&k: &usize| {
             let (in_sample, gap) =
                 (self.model.correlations[k].abs(), (criterion[k] - criterion[k + 1]).abs());
-            let correlation = self.held_out(k).unwrap_or(in_sample).clamp(0.0, in_sample);
+            let correlation = self.held_out_size(k).unwrap_or(in_sample).clamp(0.0, in_sample);
             let error = (1.0 - correlation * correlation) / (self.model.freedom as f64).sqrt();
-            gap * in_sample <= (2.0 * error + 1e-9) * criterion[k].abs()
+            gap * in_sample <= (TIED_ERRORS * error + TIED_ROUNDING) * criterion[k].abs()
         };
         (0..leading.min(criterion.len() - 1)).find(tied)
     }
