@@ -40,6 +40,7 @@ pub use inference::{FTest, Inference, OverallTests, SequentialTest};
 pub use input::{Block, Category, Element, OwnedSets, Schema, Sets, Term, View};
 pub use kernel::{Kernel, KernelFn, KernelMap, Projection};
 pub use labels::{Label, label_key};
+pub use linalg::Pairs;
 pub use median::weighted_median;
 pub use memory::{ensure_memory, thread_pool};
 pub use model::{Intake, Model, NewRows, ScoreSums, SetFit};
@@ -48,7 +49,7 @@ pub use monitor::{Monitor, Progress};
 pub use note::{Note, NoteKind, short_list};
 pub use options::{Impute, Options, Pca, per_set};
 pub use problem::{Basis, Problem, Solution};
-pub use solver::{Eigen, Pairs, Solver, Svd};
+pub use solver::{Eigen, Solver, Svd};
 pub use table::{Column, Table, Values};
 pub use training::{Needs, Training};
 pub use validate::{

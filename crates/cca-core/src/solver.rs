@@ -1,83 +1,126 @@
 //! The backends that find the pairs of a whitened cross-covariance matrix.
 
 use crate::error::Mismatch;
-use crate::linalg::{self, eigen, gram, product, select_columns};
+use crate::linalg::{self, Pairs, eigen, gram, product, select_columns};
 use crate::{Error, Result};
 use faer::{Mat, MatRef};
+use std::any::Any;
 use std::fmt::Debug;
 
-/// `M = left · diag(values) · rightᵀ`, with orthonormal columns and descending values.
-#[derive(Debug, Clone)]
-pub struct Pairs {
-    /// One value for each pair; none is negative.
-    pub values: Vec<f64>,
-    /// `p × k`.
-    pub left: Mat<f64>,
-    /// `q × k`.
-    pub right: Mat<f64>,
-}
-
-impl Pairs {
-    pub(crate) fn is_finite(&self) -> bool {
-        self.values.iter().all(|value| value.is_finite())
-            && self.left.is_all_finite()
-            && self.right.is_all_finite()
-    }
-
-    fn swapped(self) -> Self {
-        Self { values: self.values, left: self.right, right: self.left }
-    }
-
-    fn truncated(mut self, count: usize) -> Self {
-        self.values.truncate(count);
-        self.left.truncate(self.left.nrows(), self.values.len());
-        self.right.truncate(self.right.nrows(), self.values.len());
-        self
-    }
-}
+/// Leading pairs are iterated until they are within this of exact, relative to the first.
+const ITERATION_TOLERANCE: f64 = 1e-13;
+/// Below this fraction of the first singular value, squaring has cost a pair four of its digits.
+const SHARP_AFTER_SQUARING: f64 = 1e-2;
+/// What a caller's pairs may miss by, relative to the matrix; single precision stays within it.
+const PAIR_TOLERANCE: f64 = 1e-5;
 
 /// A backend. Pass [`Svd`], [`Eigen`] or your own to
 /// [`Estimator::solver`](crate::Estimator::solver).
-pub trait Solver: Debug + Send + Sync {
+///
+/// What your own returns is checked against the matrix, and wrong pairs are an error.
+///
+/// ```
+/// use cca_core::faer::MatRef;
+/// use cca_core::{Cca, Estimator, Pairs, Result, Sets, Solver, Svd};
+///
+/// #[derive(Debug)]
+/// struct Mine;
+///
+/// impl Solver for Mine {
+///     fn decompose(&self, matrix: MatRef<f64>) -> Result<Pairs> {
+///         Svd.decompose(matrix)
+///     }
+///
+///     // A randomized or GPU routine for the leading pairs would go here.
+///     fn truncated(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
+///         Ok(self.decompose(matrix)?.truncated(count))
+///     }
+/// }
+///
+/// let sets = Sets::pair(&[[1.0], [2.0], [3.0], [4.0]], &[[1.0], [3.0], [2.0], [4.0]])?;
+/// assert!((Cca::new().solver(Mine).fit(&sets)?.correlations()[0] - 0.8).abs() < 1e-14);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
+pub trait Solver: Any + Debug + Send + Sync {
     /// All `min(p, q)` pairs of a finite `p × q` matrix.
     ///
     /// # Errors
     /// Whatever keeps the backend from an answer.
     fn decompose(&self, matrix: MatRef<f64>) -> Result<Pairs>;
-}
 
-impl dyn Solver {
-    /// The first `count` pairs. Where few of many are wanted, their span is found first and the
-    /// backend works within that.
+    /// The first `count` pairs, where that is at most `min(p, q)`. By default, where few of many
+    /// are wanted, their span is found first and [`Solver::decompose`] works within that
+    /// (Rayleigh-Ritz).
     ///
     /// # Errors
-    /// The backend's, or [`Error::Shape`] if it breaks its contract.
-    pub fn leading(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
+    /// Whatever keeps the backend from an answer.
+    fn truncated(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
         let (rows, columns) = matrix.shape();
         if rows.min(columns) >= (4 * count).max(24) {
             if rows < columns {
-                return self.leading(matrix.transpose(), count).map(Pairs::swapped);
+                return self.truncated(matrix.transpose(), count).map(Pairs::swapped);
             }
-            let span = linalg::leading_right_vectors(matrix, count, 1e-13)?;
-            // Squaring has blurred any pair far weaker than the first.
-            if span.values.last().is_some_and(|last| *last > 1e-2 * span.values[0]) {
-                let within =
-                    self.leading(product(matrix, span.vectors.as_ref()).as_ref(), count)?;
+            let span = linalg::leading_right_vectors(matrix, count, ITERATION_TOLERANCE)?;
+            if span.values.last().is_some_and(|last| *last > SHARP_AFTER_SQUARING * span.values[0])
+            {
+                let projected = product(matrix, span.vectors.as_ref());
+                let within = self.decompose(projected.as_ref())?;
+                check(has_shape(&within, projected.as_ref(), span.values.len()), matrix, count)?;
                 let right = product(span.vectors.as_ref(), within.right.as_ref());
                 return Ok(Pairs { right, ..within });
             }
         }
         let pairs = self.decompose(matrix)?;
-        let size = rows.min(columns);
-        let sound = (pairs.left.shape(), pairs.right.shape()) == ((rows, size), (columns, size))
-            && pairs.values.len() == size
-            && pairs.is_finite()
-            && pairs.values.is_sorted_by(|a, b| a >= b);
-        if !sound {
-            return Err(Error::Shape(Mismatch::Solver { pairs: size, rows, columns }));
-        }
+        check(has_shape(&pairs, matrix, rows.min(columns)), matrix, rows.min(columns))?;
         Ok(pairs.truncated(count))
     }
+}
+
+impl dyn Solver {
+    /// The first `count` pairs, checked. This is what methods call.
+    ///
+    /// # Errors
+    /// The backend's, or [`Mismatch::Solver`] if it breaks its contract.
+    pub fn leading(&self, matrix: MatRef<f64>, count: usize) -> Result<Pairs> {
+        let count = count.min(matrix.nrows()).min(matrix.ncols());
+        let pairs = self.truncated(matrix, count)?;
+        let is_right = || has_shape(&pairs, matrix, count) && are_singular(&pairs, matrix);
+        check(self.built_in().is_some() || is_right(), matrix, count)?;
+        Ok(pairs)
+    }
+
+    /// The name of one of ours.
+    pub(crate) fn built_in(&self) -> Option<&'static str> {
+        let any: &dyn Any = self;
+        any.is::<Svd>().then_some("svd").or(any.is::<Eigen>().then_some("eigen"))
+    }
+}
+
+fn check(sound: bool, matrix: MatRef<f64>, pairs: usize) -> Result<()> {
+    let (rows, columns) = matrix.shape();
+    if sound { Ok(()) } else { Err(Error::Shape(Mismatch::Solver { pairs, rows, columns })) }
+}
+
+fn has_shape(pairs: &Pairs, matrix: MatRef<f64>, count: usize) -> bool {
+    (pairs.left.shape(), pairs.right.shape()) == ((matrix.nrows(), count), (matrix.ncols(), count))
+        && pairs.values.len() == count
+        && pairs.is_finite()
+        && pairs.values.is_sorted_by(|a, b| a >= b)
+        && pairs.values.last().is_none_or(|least| *least >= 0.0)
+}
+
+/// Freivalds' check of `M·V = U·D`, `Mᵀ·U = V·D` and `UᵀU = VᵀV = I` on one irregular vector.
+fn are_singular(pairs: &Pairs, matrix: MatRef<f64>) -> bool {
+    let probe = Mat::from_fn(pairs.values.len(), 1, |k, _| 2.0 + (k as f64).sin());
+    let scaled = Mat::from_fn(probe.nrows(), 1, |k, _| probe[(k, 0)] * pairs.values[k]);
+    let tolerance = PAIR_TOLERANCE * probe.norm_l2();
+    let holds = |matrix: MatRef<f64>, from: &Mat<f64>, to: &Mat<f64>| {
+        let mix = product(from.as_ref(), probe.as_ref());
+        let residual = product(matrix, mix.as_ref()) - product(to.as_ref(), scaled.as_ref());
+        residual.norm_l2() <= tolerance * matrix.norm_l2()
+            && (product(from.transpose(), mix.as_ref()) - &probe).norm_l2() <= tolerance
+    };
+    holds(matrix, &pairs.right, &pairs.left) && holds(matrix.transpose(), &pairs.left, &pairs.right)
 }
 
 /// The singular value decomposition: the default backend.

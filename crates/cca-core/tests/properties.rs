@@ -104,17 +104,47 @@ fn iteration_finds_the_same_leading_pairs_also_when_they_tie() {
 #[test]
 fn a_backend_of_ones_own_is_used_and_checked() {
     #[derive(Debug)]
-    struct Scaled(f64);
-    impl Solver for Scaled {
+    struct Altered(fn(Pairs) -> Pairs);
+    impl Solver for Altered {
         fn decompose(&self, matrix: MatRef<f64>) -> cca_core::Result<Pairs> {
-            let pairs = Svd.decompose(matrix)?;
-            Ok(Pairs { values: pairs.values.iter().map(|value| value * self.0).collect(), ..pairs })
+            Svd.decompose(matrix).map(self.0)
         }
     }
-    let [x, y] = related(0, 50, [2, 2]);
-    let with = |factor| Cca::new().solver(Scaled(factor)).fit(&Sets::pair(&x, &y).unwrap());
-    assert_eq!(with(0.5).unwrap().correlations()[0], fit(&x, &y).correlations()[0] / 2.0);
-    assert!(with(f64::NAN).unwrap_err().to_string().contains("solver"));
+    let wrong: [fn(Pairs) -> Pairs; 6] = [
+        |pairs| Pairs { values: pairs.values.iter().map(|value| value / 2.0).collect(), ..pairs },
+        |pairs| Pairs { values: vec![f64::NAN; pairs.values.len()], ..pairs },
+        |pairs| Pairs { left: pairs.left.reverse_cols().to_owned(), ..pairs },
+        |pairs| Pairs { right: -&pairs.right, ..pairs },
+        |pairs| Pairs { left: &pairs.left * 2.0, right: &pairs.right * 2.0, ..pairs },
+        |pairs| pairs.truncated(1),
+    ];
+    for width in [3, 40] {
+        let [x, y] = related(0, 300, [width; 2]);
+        let with = |change| {
+            Cca::new().components(2).solver(Altered(change)).fit(&Sets::pair(&x, &y).unwrap())
+        };
+        assert_eq!(with(|pairs| pairs).unwrap().correlations(), &fit(&x, &y).correlations()[..2]);
+        for change in wrong {
+            assert!(with(change).unwrap_err().to_string().contains("solver"));
+        }
+    }
+}
+
+#[test]
+fn a_backend_can_supply_the_leading_pairs_alone() {
+    #[derive(Debug)]
+    struct Leading;
+    impl Solver for Leading {
+        fn decompose(&self, _: MatRef<f64>) -> cca_core::Result<Pairs> {
+            Err(cca_core::Error::NoConvergence("full decomposition"))
+        }
+        fn truncated(&self, matrix: MatRef<f64>, count: usize) -> cca_core::Result<Pairs> {
+            Ok(Svd.decompose(matrix)?.truncated(count))
+        }
+    }
+    let [x, y] = related(0, 50, [3, 4]);
+    let model = Cca::new().solver(Leading).fit(&Sets::pair(&x, &y).unwrap()).unwrap();
+    assert_eq!(model.correlations(), fit(&x, &y).correlations());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Factorizations.
 
-use super::{owned, scale_columns, select_columns, zeros};
-use crate::{Error, Pairs, Result, threads::par};
+use super::{Pairs, owned, scale_columns, select_columns, zeros};
+use crate::{Error, Result, threads::par};
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::cholesky::llt_pivoting::factor as pivoting;

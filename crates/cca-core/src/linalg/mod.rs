@@ -6,6 +6,7 @@
 mod factor;
 mod krylov;
 mod pages;
+mod pairs;
 mod products;
 
 pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
@@ -14,6 +15,8 @@ pub(crate) use factor::{
 };
 pub(crate) use krylov::leading_right_vectors;
 pub use krylov::{Krylov, leading_eigen};
+
+pub use pairs::Pairs;
 
 pub(crate) use pages::owned;
 pub use pages::{buffer_in, untouched_zeros, zeros};
