@@ -50,7 +50,7 @@ impl Gaps {
             let filled = model.centring.residuals(sets, set, rows);
             let seen =
                 Mat::from_fn(rows.len(), width, |i, j| filled[(i, j)] * (1.0 - gaps[(i, j)]));
-            let part = fitted.map.scores(filled) - fitted.map.scores(seen);
+            let part = fitted.map.scores(filled.as_ref()) - fitted.map.scores(seen.as_ref());
             scores.get_mut(block.clone(), ..).copy_from(part.get(.., ..count));
             counts.get_mut(block, ..).copy_from(product(gaps.as_ref(), squares.as_ref()));
         }

@@ -11,9 +11,9 @@ pub use sums::ScoreSums;
 pub(crate) use sums::pairs_of;
 pub use transform::NewRows;
 
-use crate::linalg::{scale_columns, scale_rows};
+use crate::linalg::scale_rows;
 use crate::sampling::Design;
-use crate::{Block, Inference, KernelMap, Note, Schema, Table, Tags};
+use crate::{Block, Inference, Note, Schema, ScoreMap, Table, Tags};
 use faer::{Mat, MatRef};
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
@@ -58,43 +58,6 @@ pub(crate) struct FittedSet {
     /// Among its own scores; held only where no weights imply them.
     pub score_correlations: Option<Mat<f64>>,
     pub rank: usize,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum ScoreMap {
-    Linear(Mat<f64>),
-    Kernel(KernelMap),
-}
-
-impl ScoreMap {
-    /// The scores of rows that are centred and free of covariates.
-    pub fn scores(&self, residuals: Mat<f64>) -> Mat<f64> {
-        match self {
-            Self::Linear(weights) => crate::linalg::product(residuals.as_ref(), weights.as_ref()),
-            Self::Kernel(map) => map.scores(residuals),
-        }
-    }
-
-    pub fn scale(&mut self, factors: &[f64]) {
-        match self {
-            Self::Linear(weights) => {
-                for (k, factor) in factors.iter().enumerate() {
-                    // Adding 0 turns −0 into 0.
-                    weights
-                        .col_as_slice_mut(k)
-                        .iter_mut()
-                        .for_each(|weight| *weight = *weight * factor + 0.0);
-                }
-            }
-            Self::Kernel(map) => {
-                scale_columns(&mut map.coefficients, |k| factors[k]);
-                map.intercepts
-                    .iter_mut()
-                    .zip(factors)
-                    .for_each(|(intercept, factor)| *intercept *= factor);
-            }
-        }
-    }
 }
 
 /// What happened to the rows before they reached the fit.
@@ -262,12 +225,9 @@ impl<'a> SetFit<'a> {
         self.columns().map(|j| self.model.missing.get(j).copied().unwrap_or(0)).collect()
     }
 
-    /// What multiplies the centred raw values to give the scores. Kernel models have none.
+    /// What multiplies the centred raw values to give the scores. Nonlinear models have none.
     pub fn weights(self) -> Option<&'a Mat<f64>> {
-        match &self.fitted().map {
-            ScoreMap::Linear(weights) => Some(weights),
-            ScoreMap::Kernel(_) => None,
-        }
+        self.fitted().map.linear()
     }
 
     /// Each weight times its variable's standard deviation, with covariates removed.

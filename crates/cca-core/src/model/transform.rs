@@ -1,6 +1,6 @@
 //! Scores and predictions for new rows.
 
-use super::{Model, ScoreMap};
+use super::Model;
 use crate::error::Degeneracy;
 use crate::error::Mismatch;
 use crate::input::check_cells;
@@ -188,19 +188,13 @@ impl Model {
     ) -> Result<()> {
         let (width, map) = (new.values.shape().1, &self.sets[new.set].map);
         // A linear model predicts straight from the variables.
-        let regression =
-            target.map(|target| self.regression(new.set, target)).transpose()?.map(|slopes| {
-                match map {
-                    ScoreMap::Linear(weights) => product(weights.as_ref(), slopes.as_ref()),
-                    ScoreMap::Kernel(_) => slopes,
-                }
-            });
+        let slopes = target.map(|target| self.regression(new.set, target)).transpose()?;
+        let direct = map
+            .linear()
+            .zip(slopes.as_ref())
+            .map(|(weights, slopes)| product(weights.as_ref(), slopes.as_ref()));
         let height = ((1 << 20) / width).clamp(16, 256);
-        let cost = if let ScoreMap::Kernel(map) = map {
-            64 * map.landmarks.nrows()
-        } else {
-            (width + 8) * (into.ncols() + 8)
-        };
+        let cost = map.work() + (width + 8) * (into.ncols() + 8);
         let blocks = linalg::row_shares(into, chunks(rows.len(), height));
         let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(block, mut into)| {
             monitor.poll()?;
@@ -212,20 +206,14 @@ impl Model {
                 false => MatMut::from_column_major_slice_mut(&mut buffer, rows.len(), width),
             };
             self.centring.write_residuals(&self.schema, new, rows, values.as_mut());
-            match (map, &regression) {
-                (ScoreMap::Linear(weights), None) => {
-                    set_product(into.as_mut(), values.as_ref(), weights.as_ref())
-                }
-                (ScoreMap::Linear(_), Some(slopes)) => {
-                    set_product(into.as_mut(), values.as_ref(), slopes.as_ref())
-                }
-                (ScoreMap::Kernel(_), _) if !linalg::is_finite(values.as_ref()) => {
-                    return Ok(false);
-                }
-                (ScoreMap::Kernel(map), None) => into.copy_from(map.scores(values.to_owned())),
-                (ScoreMap::Kernel(map), Some(slopes)) => set_product(
+            match (direct.as_ref().or(map.linear()), &slopes) {
+                (Some(weights), _) => set_product(into.as_mut(), values.as_ref(), weights.as_ref()),
+                // A layer may turn a value that is not finite into one that is.
+                _ if !linalg::is_finite(values.as_ref()) => return Ok(false),
+                (None, None) => into.copy_from(map.scores(values.as_ref())),
+                (None, Some(slopes)) => set_product(
                     into.as_mut(),
-                    map.scores(values.to_owned()).as_ref(),
+                    map.scores(values.as_ref()).as_ref(),
                     slopes.as_ref(),
                 ),
             }

@@ -1,9 +1,10 @@
 //! The conventions of scale and sign that every model has.
 
 use super::{Problem, Solution};
+use crate::ScoreMap;
 use crate::error::Degeneracy;
 use crate::linalg::{reciprocal, scale_columns, scale_rows};
-use crate::model::{FittedSet, ScoreMap, ScoreSums};
+use crate::model::{FittedSet, ScoreSums};
 use crate::{Error, Model, Result};
 use faer::Mat;
 

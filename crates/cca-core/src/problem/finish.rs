@@ -4,11 +4,9 @@ use super::basis::{Map, twice_scaled};
 use super::{Basis, Problem};
 use crate::error::Mismatch;
 use crate::linalg::{self, dot, product, reciprocal, scale_columns};
-use crate::model::{ScoreMap, ScoreSums};
+use crate::model::ScoreSums;
 use crate::threads::chunks;
-use crate::{
-    Block, Declaration, Error, KernelMap, Model, Moments, Note, Result, Sets, Table, Tags,
-};
+use crate::{Block, Declaration, Error, Model, Moments, Note, Result, ScoreMap, Sets, Table, Tags};
 use faer::{Mat, MatRef};
 
 /// What a method found, apart from its weights.
@@ -45,7 +43,7 @@ impl From<Declaration> for Solution {
 }
 
 fn linear(weights: Vec<Mat<f64>>) -> Vec<(ScoreMap, Option<Mat<f64>>)> {
-    weights.into_iter().map(|weights| (ScoreMap::Linear(weights), None)).collect()
+    weights.into_iter().map(|weights| (ScoreMap::new(Vec::new(), weights), None)).collect()
 }
 
 impl Problem<'_> {
@@ -115,11 +113,17 @@ impl Problem<'_> {
         heights: impl Iterator<Item = usize>,
         matrices: &[Mat<f64>],
     ) -> Result<()> {
-        let sets = self.schema().sets;
         let expected = heights.map(|height| (height, solution.criterion.len()));
-        if expected.eq(matrices.iter().map(Mat::shape))
-            && [matrices.len(), solution.ranks.len()] == [sets; 2]
-            && solution.tags.allow(&solution.ranks, solution.criterion.len(), &solution.spectrum)
+        self.check_solution(solution, matrices.len(), expected.eq(matrices.iter().map(Mat::shape)))
+    }
+
+    /// For a method that gave this many `maps`, which have the right shapes or not.
+    fn check_solution(&self, solution: &Solution, maps: usize, shaped: bool) -> Result<()> {
+        let (Solution { ranks, criterion, spectrum, tags, .. }, sets) =
+            (solution, self.schema().sets);
+        if shaped
+            && [maps, ranks.len()] == [sets; 2]
+            && tags.allow(ranks, criterion.len(), spectrum)
         {
             return Ok(());
         }
@@ -176,20 +180,29 @@ impl Problem<'_> {
         self.assemble(solution, linear(weights), products, &sums)
     }
 
-    /// The model with these kernel expansions, given the scores that they give to the training
-    /// rows before centring. The maps' intercepts are set here.
+    /// The model with these maps, each given with its [scores](ScoreMap::scores) of the training
+    /// rows. They may have any scale and joint sign, and are centred here.
     ///
     /// # Errors
-    /// [`Error::Degenerate`] if some scores do not vary.
-    pub fn finish_kernel(
+    /// [`Error::Degenerate`] if some scores do not vary; [`Error::Shape`] for maps that do not
+    /// suit the sets and the criterion.
+    pub fn finish_nonlinear(
         &self,
         solution: Solution,
         sets: &Sets,
-        fitted: Vec<(KernelMap, Mat<f64>)>,
+        fitted: Vec<(ScoreMap, Mat<f64>)>,
     ) -> Result<Model> {
         let (rows, count) = (sets.rows(), solution.criterion.len());
+        let suits = |((map, scores), block): (&(ScoreMap, Mat<f64>), &Block)| {
+            map.fits(block.width, count) && scores.shape() == (rows, count)
+        };
+        self.check_solution(
+            &solution,
+            fitted.len(),
+            fitted.iter().zip(self.schema().sets()).all(suits),
+        )?;
         let weights = faer::Col::from_fn(rows, |row| sets.weight(row));
-        let (mut maps, mut scores): (Vec<KernelMap>, Vec<Mat<f64>>) = fitted.into_iter().unzip();
+        let (mut maps, mut scores): (Vec<ScoreMap>, Vec<Mat<f64>>) = fitted.into_iter().unzip();
         for (map, scores) in maps.iter_mut().zip(&mut scores) {
             map.intercepts = scores
                 .col_iter()
@@ -216,11 +229,7 @@ impl Problem<'_> {
         });
         let own =
             |set: usize| product(scores[set].transpose(), weighted.subcols(set * count, count));
-        let maps = maps
-            .into_iter()
-            .enumerate()
-            .map(|(set, map)| (ScoreMap::Kernel(map), Some(own(set))))
-            .collect();
+        let maps = maps.into_iter().enumerate().map(|(set, map)| (map, Some(own(set)))).collect();
         self.assemble(solution, maps, covariances, &sums)
     }
 

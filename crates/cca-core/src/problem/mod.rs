@@ -18,7 +18,7 @@ use crate::linalg::{self, add_product, product, reciprocal};
 use crate::model::Centring;
 use crate::moments::{InPlace, Margins};
 use crate::note::{Note, NoteKind, short_list};
-use crate::{Error, Moments, Options, Projection, Result, Schema, Sets};
+use crate::{Error, Layer, Moments, Options, Result, Schema, Sets};
 use faer::{Mat, MatRef};
 use products::Products;
 use std::{borrow::Cow, ops::Range};
@@ -251,15 +251,16 @@ impl<'a> Problem<'a> {
         residuals
     }
 
-    /// Standardizing and PCA, as a map for methods that work on the rows.
+    /// Standardizing and PCA, as the first layer of methods that work on the rows.
     ///
     /// # Errors
     /// [`Error::NoConvergence`].
-    pub fn projection(&self, set: usize) -> Result<Projection> {
+    pub fn projection(&self, set: usize) -> Result<Layer> {
         if self.options.pca_of(set).is_none() {
-            return Ok(Projection::Scale(self.scales(set)));
+            return Ok(Layer::Scale(self.scales(set)));
         }
-        Ok(Projection::Rotate(self.whiten(set, f64::INFINITY)?.all_weights(self)))
+        let weights = self.whiten(set, f64::INFINITY)?.all_weights(self);
+        Ok(Layer::Affine { offsets: vec![0.0; weights.ncols()], weights })
     }
 
     /// `Σ r²` over all pairs of different variables in a set.

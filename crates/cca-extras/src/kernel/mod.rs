@@ -15,8 +15,8 @@ use cca_core::faer::Mat;
 use cca_core::random::sample;
 use cca_core::threads::fan_out;
 use cca_core::{
-    Error, Estimator, Kernel, KernelMap, Model, Moments, Needs, Note, NoteKind, Options, Problem,
-    Projection, Result, Schema, Sets, Solution, Training, per_set,
+    Error, Estimator, Kernel, Layer, Model, Moments, Needs, Note, NoteKind, Options, Problem,
+    Result, Schema, ScoreMap, Sets, Solution, Training, per_set,
 };
 use features::Features;
 
@@ -83,7 +83,7 @@ impl KernelCca {
 /// One set as its kernel sees it.
 struct Input {
     name: String,
-    projection: Projection,
+    projection: Layer,
     rows: Mat<f64>,
     kernel: Kernel,
 }
@@ -307,18 +307,11 @@ impl Estimator for KernelCca {
             |(Input { kernel, projection, .. }, expansion)| {
                 let [coefficients, scores] = [expansion.coefficients, expansion.scores]
                     .map(|all| all.get(.., ..count).to_owned());
-                (
-                    KernelMap {
-                        kernel,
-                        projection,
-                        landmarks: expansion.landmarks,
-                        coefficients,
-                        intercepts: Vec::new(),
-                    },
-                    scores,
-                )
+                let layers =
+                    vec![projection, Layer::Kernel { kernel, landmarks: expansion.landmarks }];
+                (ScoreMap::new(layers, coefficients), scores)
             },
         );
-        problem.finish_kernel(Solution { criterion, ranks, ..solution }, sets, fitted.collect())
+        problem.finish_nonlinear(Solution { criterion, ranks, ..solution }, sets, fitted.collect())
     }
 }

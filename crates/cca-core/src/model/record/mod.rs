@@ -1,14 +1,16 @@
 //! The saved model: an explicit, versioned record that is checked when read.
 
+mod set;
+mod table;
 mod version_1;
 
-use super::{Centring, FittedSet, Model, ScoreMap};
+use super::{Centring, Model};
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
 use crate::sampling::Design;
-use crate::{
-    Column, Error, Kernel, KernelMap, Note, NoteKind, Projection, Result, Table, Tags, Values,
-};
+use crate::{Note, NoteKind, Result, Tags};
 use serde::{Deserialize, Serialize};
+use set::SetRecord;
+use table::TableRecord;
 
 const FORMAT: Format = Format { kind: "model", tag: b"CCAMODEL", version: VERSION };
 
@@ -45,62 +47,12 @@ struct Record {
     tables: Vec<TableRecord>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct SetRecord {
-    rank: usize,
-    structure: Vec<f64>,
-    map: MapRecord,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum MapRecord {
-    Weights(Vec<f64>),
-    Kernel(KernelRecord),
-}
-
-#[derive(Serialize, Deserialize)]
-struct KernelRecord {
-    function: FunctionRecord,
-    /// The width of a landmark.
-    inputs: usize,
-    rotated: bool,
-    projection: Vec<f64>,
-    landmarks: Vec<f64>,
-    coefficients: Vec<f64>,
-    intercepts: Vec<f64>,
-    score_correlations: Vec<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum FunctionRecord {
-    Linear,
-    Polynomial { gamma: f64, degree: u8 },
-    Rbf { gamma: f64 },
-}
-
-#[derive(Serialize, Deserialize)]
-struct TableRecord {
-    name: String,
-    title: String,
-    columns: Vec<(String, ValuesRecord)>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum ValuesRecord {
-    Text(Vec<String>),
-    Count(Vec<usize>),
-    Number(Vec<f64>),
-}
-
 impl Model {
     /// The model as a versioned record, exact to the bit, that later releases also read.
     /// A kernel model's record holds its landmarks, which are prepared training rows.
     ///
     /// # Errors
-    /// [`Error::OwnKernel`].
+    /// [`Error::OwnKernel`](crate::Error::OwnKernel).
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         FORMAT.write(&Record {
             method: self.method.to_string(),
@@ -137,7 +89,7 @@ impl Model {
     /// Reads what [`Model::to_bytes`] wrote.
     ///
     /// # Errors
-    /// [`Error::BadRecord`] or [`Error::NewerRecord`].
+    /// A damaged record, or one from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let record = version_1::migrated(FORMAT.read(bytes)?);
         let schema = FORMAT.schema(record.schema)?;
@@ -203,124 +155,5 @@ impl Model {
             tables: record.tables.into_iter().map(Into::into).collect(),
             schema: schema.into(),
         })
-    }
-}
-
-impl SetRecord {
-    fn of(set: &FittedSet) -> Result<Self> {
-        let map = match &set.map {
-            ScoreMap::Linear(weights) => MapRecord::Weights(flat(weights.as_ref())),
-            ScoreMap::Kernel(map) => MapRecord::Kernel(KernelRecord {
-                function: match map.kernel {
-                    Kernel::Linear => FunctionRecord::Linear,
-                    Kernel::Polynomial { gamma, degree } => {
-                        FunctionRecord::Polynomial { gamma, degree }
-                    }
-                    Kernel::Rbf { gamma } => FunctionRecord::Rbf { gamma },
-                    Kernel::Own(_) => return Err(Error::OwnKernel),
-                },
-                inputs: map.landmarks.ncols(),
-                rotated: matches!(map.projection, Projection::Rotate(_)),
-                projection: match &map.projection {
-                    Projection::Scale(factors) => factors.clone(),
-                    Projection::Rotate(axes) => flat(axes.as_ref()),
-                },
-                landmarks: flat(map.landmarks.as_ref()),
-                coefficients: flat(map.coefficients.as_ref()),
-                intercepts: map.intercepts.clone(),
-                score_correlations: set
-                    .score_correlations
-                    .iter()
-                    .flat_map(|matrix| flat(matrix.as_ref()))
-                    .collect(),
-            }),
-        };
-        Ok(Self { rank: set.rank, structure: flat(set.structure.as_ref()), map })
-    }
-
-    fn checked(self, width: usize, sets: usize, count: usize) -> Result<FittedSet> {
-        let structure = FORMAT.matrix(self.structure, width, sets * count, "loadings")?;
-        let (map, score_correlations) = match self.map {
-            MapRecord::Weights(weights) => {
-                (ScoreMap::Linear(FORMAT.matrix(weights, width, count, "weights")?), None)
-            }
-            MapRecord::Kernel(record) => {
-                let (inputs, landmarks) = (record.inputs, record.coefficients.len() / count);
-                FORMAT.require(
-                    inputs == width || record.rotated && (1..width).contains(&inputs),
-                    "landmarks",
-                )?;
-                let map = KernelMap {
-                    kernel: match record.function {
-                        FunctionRecord::Linear => Kernel::Linear,
-                        FunctionRecord::Polynomial { gamma, degree } => {
-                            Kernel::Polynomial { gamma, degree }
-                        }
-                        FunctionRecord::Rbf { gamma } => Kernel::Rbf { gamma },
-                    },
-                    projection: if record.rotated {
-                        Projection::Rotate(FORMAT.matrix(
-                            record.projection,
-                            width,
-                            inputs,
-                            "axes",
-                        )?)
-                    } else {
-                        Projection::Scale(FORMAT.vector(record.projection, width, "scales")?)
-                    },
-                    landmarks: FORMAT.matrix(record.landmarks, landmarks, inputs, "landmarks")?,
-                    coefficients: FORMAT.matrix(
-                        record.coefficients,
-                        landmarks,
-                        count,
-                        "coefficients",
-                    )?,
-                    intercepts: FORMAT.vector(record.intercepts, count, "intercepts")?,
-                };
-                (
-                    ScoreMap::Kernel(map),
-                    Some(FORMAT.matrix(
-                        record.score_correlations,
-                        count,
-                        count,
-                        "score correlations",
-                    )?),
-                )
-            }
-        };
-        Ok(FittedSet { map, structure, score_correlations, rank: self.rank })
-    }
-}
-
-impl TableRecord {
-    fn of(table: &Table) -> Self {
-        let column = |column: &Column| {
-            let values = match &column.values {
-                Values::Text(cells) => {
-                    ValuesRecord::Text(cells.iter().map(ToString::to_string).collect())
-                }
-                Values::Count(cells) => ValuesRecord::Count(cells.clone()),
-                Values::Number(cells) => ValuesRecord::Number(cells.clone()),
-            };
-            (column.name.clone(), values)
-        };
-        Self {
-            name: table.name.clone(),
-            title: table.title.clone(),
-            columns: table.columns.iter().map(column).collect(),
-        }
-    }
-}
-
-impl From<TableRecord> for Table {
-    fn from(record: TableRecord) -> Self {
-        record.columns.into_iter().fold(
-            Self::new(&record.name, record.title),
-            |table, (name, values)| match values {
-                ValuesRecord::Text(cells) => table.text(&name, cells),
-                ValuesRecord::Count(cells) => table.count(&name, cells),
-                ValuesRecord::Number(cells) => table.number(&name, cells),
-            },
-        )
     }
 }

@@ -19,7 +19,7 @@ const TAYLOR: [f64; 14] = {
 
 /// `eˣ` for `x ≤ 0`, within two units in the last place; 0 where that would be subnormal.
 #[inline(always)]
-pub(super) fn decay(x: f64) -> f64 {
+pub(super) fn exp(x: f64) -> f64 {
     let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
     let halvings = rounded - ROUNDER;
     let rest = x - halvings * LN_2[0] - halvings * LN_2[1];
@@ -30,14 +30,14 @@ pub(super) fn decay(x: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::decay;
+    use super::exp;
 
     #[test]
     fn agrees_with_the_standard_library() {
         for step in 0..400_000 {
             let x = -708.0 * (f64::from(step) / 400_000.0).powi(3);
-            assert!(decay(x).to_bits().abs_diff(x.exp().to_bits()) <= 2, "{x}");
+            assert!(exp(x).to_bits().abs_diff(x.exp().to_bits()) <= 2, "{x}");
         }
-        assert_eq!([0.0, -709.0, -1e300, f64::NEG_INFINITY].map(decay), [1.0, 0.0, 0.0, 0.0]);
+        assert_eq!([0.0, -709.0, -1e300, f64::NEG_INFINITY].map(exp), [1.0, 0.0, 0.0, 0.0]);
     }
 }

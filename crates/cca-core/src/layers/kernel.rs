@@ -1,10 +1,8 @@
-//! Kernel functions. They live here because a saved model must be able to score new rows.
+//! Kernel functions.
 
-mod decay;
-
+use super::by_blocks;
+use super::exp::exp;
 use crate::linalg::product;
-use crate::threads::{chunks, fan_out};
-use decay::decay;
 use faer::{Mat, MatRef};
 use std::{fmt, sync::Arc};
 
@@ -63,7 +61,7 @@ impl Kernel {
                     || {
                         for (j, length) in from_b.into_iter().enumerate() {
                             for (dot, other) in values.col_as_slice_mut(j).iter_mut().zip(&from_a) {
-                                *dot = decay(gamma * (2.0 * *dot - length - other).min(0.0));
+                                *dot = exp(gamma * (2.0 * *dot - length - other).min(0.0));
                             }
                         }
                     },
@@ -81,12 +79,9 @@ impl Kernel {
         landmarks: MatRef<f64>,
         coefficients: MatRef<f64>,
     ) -> Mat<f64> {
-        const BLOCK: usize = 128;
-        let blocks =
-            fan_out(chunks(rows.nrows(), BLOCK), 64 * rows.nrows() * landmarks.nrows(), |block| {
-                product(self.matrix(rows.get(block, ..), landmarks).as_ref(), coefficients)
-            });
-        Mat::from_fn(rows.nrows(), coefficients.ncols(), |i, j| blocks[i / BLOCK][(i % BLOCK, j)])
+        by_blocks(rows, coefficients.ncols(), 64 * landmarks.nrows(), |block| {
+            product(self.matrix(block, landmarks).as_ref(), coefficients)
+        })
     }
 }
 
@@ -96,53 +91,4 @@ fn squared_lengths(rows: MatRef<f64>) -> Vec<f64> {
         lengths.iter_mut().zip(column.iter()).for_each(|(length, value)| *length += value * value);
     }
     lengths
-}
-
-/// From a set's centred rows to what its kernel sees.
-#[derive(Debug, Clone)]
-pub enum Projection {
-    /// Each column times a factor.
-    Scale(Vec<f64>),
-    /// The rows times a matrix: their principal components.
-    Rotate(Mat<f64>),
-}
-
-impl Projection {
-    /// Applies it to centred rows.
-    pub fn apply(&self, mut centred: Mat<f64>) -> Mat<f64> {
-        match self {
-            Self::Scale(factors) => {
-                crate::linalg::scale_columns(&mut centred, |j| factors[j]);
-                centred
-            }
-            Self::Rotate(axes) => product(centred.as_ref(), axes.as_ref()),
-        }
-    }
-}
-
-/// Scores as `kernel(projected rows, landmarks) · coefficients − intercepts`.
-#[derive(Debug, Clone)]
-pub struct KernelMap {
-    /// The kernel.
-    pub kernel: Kernel,
-    /// Prepares centred rows for it.
-    pub projection: Projection,
-    /// Prepared training rows, `m × p`.
-    pub landmarks: Mat<f64>,
-    /// `m × k`.
-    pub coefficients: Mat<f64>,
-    /// One for each component.
-    pub intercepts: Vec<f64>,
-}
-
-impl KernelMap {
-    pub(crate) fn scores(&self, centred: Mat<f64>) -> Mat<f64> {
-        let rows = self.projection.apply(centred);
-        let mut scores =
-            self.kernel.expand(rows.as_ref(), self.landmarks.as_ref(), self.coefficients.as_ref());
-        for (j, intercept) in self.intercepts.iter().enumerate() {
-            scores.col_as_slice_mut(j).iter_mut().for_each(|score| *score -= intercept);
-        }
-        scores
-    }
 }
