@@ -2,9 +2,10 @@
 
 use crate::moments::{InPlace, ensure_room};
 use crate::pick::Pick;
+use crate::prepare::{Prepared, Step};
 use crate::sampling::TUNING_FOLDS;
 use crate::threads::fan_out;
-use crate::{Error, Estimator, Model, Moments, Options, Problem, Result, Schema, Sets, impute};
+use crate::{Error, Estimator, Model, Moments, Options, Problem, Result, Schema, Sets};
 
 /// What a method must see of its training rows, beyond their [`Moments`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -78,7 +79,7 @@ impl Needs {
 
     /// Why all rows must be held, if they must.
     pub(crate) fn holding_rows(self, options: &Options) -> Option<&'static str> {
-        self.rows.then_some("this method").or(options.impute.map(|_| "imputation"))
+        self.rows.then_some("this method").or(Step::all(options).find_map(Step::holds_rows))
     }
 }
 
@@ -110,12 +111,14 @@ pub(crate) fn fit_rows(
         return Err(Error::TooFewRows { rows: rows.len(), needed: 3 });
     }
     let complete = |sets: &Sets, rows: Pick| fit_complete(estimator, needs, sets, rows, resample);
-    if let Some(rule) = options.impute {
-        let (filled, fills) = impute::learn(rule, sets, rows)?;
-        let filled = filled.sets();
-        let model = fills.record_in(complete(&filled, filled.all())?);
-        if !resample {
-            impute::check_shared_gaps(rule, &model, sets, rows)?;
+    if let Some(prepared) = Prepared::learn(options, sets, rows)? {
+        let mut model = complete(&prepared.rows.sets(), Pick::Run(0, rows.len()))?;
+        (model.preparation.steps, model.missing) = (prepared.steps, prepared.missing);
+        model.notes.splice(0..0, prepared.notes);
+        let maps = model.sets.iter().map(|set| &set.map);
+        let fitted: Vec<_> = maps.zip(model.sets().into_iter().map(|set| set.loadings())).collect();
+        for step in Step::all(options).filter(|_| !resample) {
+            step.check_fit(&model.preparation, &fitted, sets, rows)?;
         }
         return Ok(model);
     }
@@ -127,7 +130,7 @@ pub(crate) fn fit_rows(
     complete(sets, rows)
 }
 
-/// Fits to rows that have no gaps.
+/// Fits to rows that are through the steps of preparation.
 fn fit_complete(
     estimator: &(impl Estimator + ?Sized),
     needs: Needs,

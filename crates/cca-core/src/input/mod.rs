@@ -2,12 +2,14 @@
 
 mod conform;
 mod copy;
+mod new_rows;
 mod owned;
 mod schema;
 mod sets;
 mod view;
 
 pub use conform::Term;
+pub use new_rows::NewRows;
 pub use owned::OwnedSets;
 pub use schema::{Block, Category, Schema};
 pub use sets::Sets;

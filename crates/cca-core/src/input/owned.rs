@@ -75,6 +75,10 @@ impl OwnedSets {
     }
 
     /// Row by row.
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
     pub(crate) fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
     }

@@ -1,17 +1,14 @@
 //! The fitted model, the same type for every method.
 
-mod centring;
 mod record;
 mod sums;
 mod transform;
-mod unseen;
 
-pub(crate) use centring::Centring;
 pub use sums::ScoreSums;
 pub(crate) use sums::pairs_of;
-pub use transform::NewRows;
 
 use crate::linalg::scale_rows;
+use crate::prepare::Preparation;
 use crate::sampling::Design;
 use crate::{Block, Inference, Note, Schema, ScoreMap, Table, Tags};
 use faer::{Mat, MatRef};
@@ -39,7 +36,7 @@ pub struct Model {
     /// For a canonical method, all correlations, however few were kept.
     pub(crate) spectrum: Vec<f64>,
     pub(crate) test_statistic: Option<f64>,
-    pub(crate) centring: Centring,
+    pub(crate) preparation: Preparation,
     pub(crate) std_devs: Vec<f64>,
     pub(crate) spreads: Vec<f64>,
     /// Missing cells in each column; empty for none.
@@ -166,7 +163,7 @@ impl Model {
 
     /// Whether missing cells in new rows are filled in.
     pub fn imputes(&self) -> bool {
-        self.centring.fill.is_some()
+        self.preparation.fills()
     }
 
     /// Whether it can score rows, as a model of a covariance matrix cannot.
@@ -212,7 +209,7 @@ impl<'a> SetFit<'a> {
 
     /// Each variable's mean.
     pub fn means(self) -> &'a [f64] {
-        &self.model.centring.means[self.columns()]
+        &self.model.preparation.means[self.columns()]
     }
 
     /// Each variable's standard deviation.

@@ -1,8 +1,8 @@
 //! Sums of products of scores, from which every correlation of scores is computed.
 
-use super::Centring;
 use crate::linalg::{dot, product};
 use crate::moments::Scatter;
+use crate::prepare::Preparation;
 use crate::{Moments, Schema, Table};
 use faer::{Mat, MatRef};
 use std::ops::Range;
@@ -79,16 +79,16 @@ impl ScoreSums {
     /// Of the scores that linear `weights` give to the rows that `moments` summarizes.
     pub(crate) fn of_moments(
         moments: &Moments,
-        centring: &Centring,
+        preparation: &Preparation,
         weights: &[&Mat<f64>],
     ) -> Self {
         let Moments { margins, scatter } = moments;
         let schema = &*margins.schema;
-        let gaps: Vec<f64> = centring.gaps(margins).collect();
+        let gaps: Vec<f64> = preparation.gaps(margins).collect();
         // A score is a sum of terms: one for its set, and one for the covariates.
         let terms = |set: usize| {
             let columns = schema.columns(set);
-            let covariates = centring
+            let covariates = preparation
                 .slopes
                 .as_ref()
                 .map(|slopes| -product(slopes.get(.., columns.clone()), weights[set].as_ref()));

@@ -8,40 +8,8 @@ use crate::labels::find_columns;
 use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out};
-use crate::{Block, Error, Monitor, Result, Schema, Sets, View, ensure_memory};
+use crate::{Block, Error, Monitor, NewRows, Result, Schema, Sets, ensure_memory};
 use faer::{Mat, MatMut};
-
-/// New rows of one set, with their covariates if the model has any.
-#[derive(Debug, Clone, Copy)]
-pub struct NewRows<'a> {
-    /// Which set, counted from 0.
-    pub set: usize,
-    /// Its variables, in the order of the fit.
-    pub values: View<'a>,
-    /// The covariates of the same rows.
-    pub covariates: Option<View<'a>>,
-}
-
-impl<'a> NewRows<'a> {
-    /// Rows of the set with this index.
-    pub fn new(set: usize, values: impl Into<View<'a>>) -> Self {
-        Self { set, values: values.into(), covariates: None }
-    }
-
-    /// Adds their covariates.
-    #[must_use]
-    pub fn covariates(self, covariates: impl Into<View<'a>>) -> Self {
-        Self { covariates: Some(covariates.into()), ..self }
-    }
-
-    pub(super) fn of(sets: &Sets<'a>, set: usize) -> Self {
-        Self { set, values: sets.views[set], covariates: sets.covariate_view() }
-    }
-
-    fn all(self) -> Pick<'static> {
-        Pick::Run(0, self.values.shape().0)
-    }
-}
 
 impl Model {
     /// The scores of each set: a row for each row, and a column for each component.
@@ -205,7 +173,7 @@ impl Model {
                 true => MatMut::from_row_major_slice_mut(&mut buffer, rows.len(), width),
                 false => MatMut::from_column_major_slice_mut(&mut buffer, rows.len(), width),
             };
-            self.centring.write_residuals(&self.schema, new, rows, values.as_mut());
+            self.preparation.write_residuals(&self.schema, new, rows, values.as_mut());
             match (direct.as_ref().or(map.linear()), &slopes) {
                 (Some(weights), _) => set_product(into.as_mut(), values.as_ref(), weights.as_ref()),
                 // A layer may turn a value that is not finite into one that is.
@@ -218,7 +186,7 @@ impl Model {
                 ),
             }
             if let Some(target) = target {
-                self.centring.add_explained(
+                self.preparation.add_explained(
                     &self.schema,
                     target,
                     new.covariates,
@@ -229,7 +197,7 @@ impl Model {
                 for (column, mean) in into
                     .as_mut()
                     .col_iter_mut()
-                    .zip(&self.centring.means[self.schema.columns(target)])
+                    .zip(&self.preparation.means[self.schema.columns(target)])
                 {
                     faer::zip!(column).for_each(|faer::unzip!(value)| *value += mean);
                 }

@@ -83,7 +83,7 @@ impl Problem<'_> {
             criterion: solution.criterion,
             spectrum: solution.spectrum,
             test_statistic: solution.test_statistic,
-            centring: self.centring.clone(),
+            preparation: self.preparation.clone(),
             std_devs: self.std_devs.clone(),
             spreads: self.spreads.clone(),
             missing: Vec::new(),

@@ -22,7 +22,7 @@ impl Problem<'_> {
             }));
         }
         let weights = basis.all_weights(self);
-        self.centring.unseen = self.unseen(&weights);
+        self.preparation.unseen = self.unseen(&weights);
         let root = self.unit.sqrt();
         let Products::Held(scatter) = &mut self.products else {
             unreachable!("rows with covariates are never left in place")
@@ -41,7 +41,7 @@ impl Problem<'_> {
                 along
             }
         };
-        self.centring.slopes =
+        self.preparation.slopes =
             Some(product(weights.as_ref(), along.get(.., ..covariates.start)) * root);
         self.covariate_weights = weights;
         self.freedom -= basis.size();
@@ -49,7 +49,7 @@ impl Problem<'_> {
         self.spreads = self.products.norms(self.unit.sqrt());
         for j in 0..covariates.start {
             // A residual also carries the rounding of what was subtracted from it.
-            let slopes = self.centring.slopes.iter().flat_map(|slopes| slopes.col_as_slice(j));
+            let slopes = self.preparation.slopes.iter().flat_map(|slopes| slopes.col_as_slice(j));
             let inherited: f64 = slopes
                 .zip(&self.noise[covariates.clone()])
                 .map(|(slope, noise)| slope.abs() * noise)
@@ -80,7 +80,7 @@ impl Problem<'_> {
         let mut removed = Mat::ones(sets.rows(), 1 + self.covariate_weights.ncols());
         if let Some(view) = sets.covariate_view() {
             let centred =
-                self.centring.centred(self.schema(), self.schema().sets, view, sets.all());
+                self.preparation.centred(self.schema(), self.schema().sets, view, sets.all());
             linalg::set_product(
                 removed.get_mut(.., 1..),
                 centred.as_ref(),

@@ -250,8 +250,8 @@ impl Problem<'_> {
                 .collect();
             scale_columns(weights, |k| reciprocal((squares[k] * self.unit).sqrt()));
         }
-        let mut centring = self.centring.clone();
-        centring.extend_to_moments(held_out)?;
-        Ok(ScoreSums::of_moments(held_out, &centring, &weights.iter().collect::<Vec<_>>()))
+        let mut preparation = self.preparation.clone();
+        preparation.extend_to_moments(held_out)?;
+        Ok(ScoreSums::of_moments(held_out, &preparation, &weights.iter().collect::<Vec<_>>()))
     }
 }

@@ -2,14 +2,14 @@
 
 use super::Problem;
 use crate::Sets;
-use crate::model::Centring;
 use crate::pick::Pick;
+use crate::prepare::Preparation;
 use crate::threads::{chunks, fan_out};
 
 /// For each set, the weighted sum over rows of `Σ zᵢ²zⱼ²` over `i ≠ j`.
 #[derive(Debug, Clone)]
 pub(crate) struct FourthMoments {
-    centring: Centring,
+    preparation: Preparation,
     scales: Vec<Vec<f64>>,
     sums: Vec<f64>,
     weight: f64,
@@ -19,7 +19,7 @@ impl Problem<'_> {
     pub(crate) fn fourth_moments(&self) -> FourthMoments {
         let sets = self.schema().sets;
         FourthMoments {
-            centring: self.centring.clone(),
+            preparation: self.preparation.clone(),
             scales: (0..sets).map(|set| self.scales_if(set, true)).collect(),
             sums: vec![0.0; sets],
             weight: self.margins.weight,
@@ -33,7 +33,7 @@ impl FourthMoments {
             let blocks = chunks(rows.len(), ((1 << 15) / scales.len()).clamp(8, 256));
             let sums = fan_out(blocks, 8 * rows.len() * scales.len(), |block| {
                 let rows = rows.part(block);
-                let values = self.centring.residuals(sets, set, rows);
+                let values = self.preparation.residuals(sets, set, rows);
                 // Per row: the sum of the squares so far, and of their products in pairs.
                 let (mut squares, mut pairs) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
                 for (j, scale) in scales.iter().enumerate() {

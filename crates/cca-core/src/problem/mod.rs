@@ -15,9 +15,9 @@ pub(crate) use fourth::FourthMoments;
 
 use crate::error::Degeneracy;
 use crate::linalg::{self, add_product, product, reciprocal};
-use crate::model::Centring;
 use crate::moments::{InPlace, Margins};
 use crate::note::{Note, NoteKind, short_list};
+use crate::prepare::Preparation;
 use crate::{Error, Layer, Moments, Options, Result, Schema, Sets};
 use faer::{Mat, MatRef};
 use products::Products;
@@ -45,7 +45,7 @@ pub struct Problem<'a> {
     spreads: Vec<f64>,
     /// The size below which each column's variation is only rounding.
     noise: Vec<f64>,
-    centring: Centring,
+    preparation: Preparation,
     /// Whitens the covariates.
     covariate_weights: Mat<f64>,
 }
@@ -87,7 +87,7 @@ impl<'a> Problem<'a> {
             unit,
             spreads: std_devs.clone(),
             noise: noise.collect(),
-            centring: Centring { means, fill: None, slopes: None, unseen: None },
+            preparation: Preparation { steps: Vec::new(), means, slopes: None, unseen: None },
             covariate_weights: Mat::zeros(schema.covariate_columns().len(), 0),
             std_devs,
         };
@@ -107,7 +107,7 @@ impl<'a> Problem<'a> {
         if problem.varies(schema.sets) {
             problem.remove_covariates()?;
         } else if let Some(block) = schema.covariates() {
-            problem.centring.unseen = Some(Mat::identity(block.width, block.width));
+            problem.preparation.unseen = Some(Mat::identity(block.width, block.width));
         }
         match (0..schema.sets).find(|&set| !problem.varies(set)) {
             Some(set) => {
@@ -231,7 +231,7 @@ impl<'a> Problem<'a> {
             })
         };
         let mut result = means(self.columns(set));
-        if let Some(slopes) = &self.centring.slopes {
+        if let Some(slopes) = &self.preparation.slopes {
             let covariates = means(self.schema().covariate_columns());
             add_product(
                 result.as_mut(),
@@ -245,7 +245,7 @@ impl<'a> Problem<'a> {
 
     /// Some rows of a set, centred and with covariates removed; 0 where a column is constant.
     pub fn residuals(&self, sets: &Sets, set: usize, rows: Range<usize>) -> Mat<f64> {
-        let mut residuals = self.centring.residuals(sets, set, rows.into());
+        let mut residuals = self.preparation.residuals(sets, set, rows.into());
         let columns = residuals.col_iter_mut().zip(self.spreads(set));
         columns.filter(|(_, spread)| **spread == 0.0).for_each(|(mut column, _)| column.fill(0.0));
         residuals
@@ -279,7 +279,7 @@ impl<'a> Problem<'a> {
                 .map(|(j, _)| block.variable(j))
         });
         let names = short_list(constant);
-        let cause = if self.centring.slopes.is_some() {
+        let cause = if self.preparation.slopes.is_some() {
             "Constant once covariates are removed"
         } else {
             "Constant"

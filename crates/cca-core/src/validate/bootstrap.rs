@@ -51,7 +51,7 @@ fn fisher_z(correlation: f64) -> f64 {
 fn on_rows_left_out(model: &mut Model, sets: &Sets, drawn: &Sets) -> Result<Vec<f64>> {
     let (rows, mut sums): (Vec<usize>, _) =
         ((0..sets.rows()).filter(|&row| drawn.weight(row) == 0.0).collect(), ScoreSums::default());
-    model.centring.extend_to_rows(sets, Pick::List(&rows))?;
+    model.preparation.extend_to_rows(sets, Pick::List(&rows))?;
     for block in rows.chunks(1024).filter(|_| rows.len() > 3) {
         let weights = sets.sampling.weights_of(Pick::List(block));
         sums.add(&ScoreSums::of_scores(&model.scores_of(sets, Pick::List(block))?, &weights));

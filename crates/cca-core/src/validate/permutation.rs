@@ -5,8 +5,9 @@ use super::plan::Plan;
 use super::resample::{Draws, quantile};
 use super::statistic::statistic;
 use crate::note::{Note, NoteKind};
+use crate::prepare::Prepared;
 use crate::sampling::Permuter;
-use crate::{Model, Result, Sets, impute};
+use crate::{Model, Result, Sets};
 
 /// Shuffles whose first correlation is kept, to show what chance gives.
 const NULL_DRAWS: usize = 200;
@@ -48,10 +49,9 @@ pub(super) fn run(
         notes.push(Note::new(NoteKind::NotValidated, message));
         return Ok(Some(result));
     }
-    // Fills do not depend on the order of the rows.
-    let filled =
-        estimator.options().impute.map(|rule| impute::learn(rule, sets, sets.all())).transpose()?;
-    let sets = filled.as_ref().map_or_else(|| sets.clone(), |(filled, _)| filled.sets());
+    // What the steps learn does not depend on the order of the rows.
+    let prepared = Prepared::learn(estimator.options(), sets, sets.all())?;
+    let sets = prepared.as_ref().map_or_else(|| sets.borrowed(), |prepared| prepared.rows.sets());
     // The scores or residuals of all rows, what they are made from, and a shuffled copy.
     let copy = sets.rows() * sets.schema.width();
     crate::ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;

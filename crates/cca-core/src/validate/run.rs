@@ -4,6 +4,7 @@ use super::partition::others;
 use super::plan::Plan;
 use super::{Analysis, Buckets, Validation, bootstrap, cross, permutation, split_half};
 use crate::note::{Note, NoteKind};
+use crate::prepare::check_input;
 use crate::training::checked_needs;
 use crate::{Error, Estimator, Model, OwnedSets, Result, Sets};
 use std::borrow::Cow;
@@ -26,9 +27,7 @@ impl Validation {
         if sets.sampling.has_weightless_rows() {
             let kept = sets.on_weighted_rows(|rows| {
                 // Checked first, so that an error names the row as the caller counts it.
-                sets.check_cells(rows, |value| {
-                    value.is_infinite() || value.is_nan() && estimator.options().impute.is_none()
-                })?;
+                check_input(estimator.options(), sets, rows)?;
                 OwnedSets::pick(sets, rows)
             })?;
             return self.run(estimator, &kept.sets());

@@ -4,8 +4,9 @@ mod set;
 mod table;
 mod version_1;
 
-use super::{Centring, Model};
+use super::Model;
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
+use crate::prepare::{Learned, Preparation};
 use crate::sampling::Design;
 use crate::{Note, NoteKind, Result, Tags};
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,10 @@ struct Record {
     /// The means are then unknown. Version 1 does not tell.
     #[serde(default)]
     from_matrix: bool,
+    #[serde(default)]
+    steps: Vec<Learned>,
+    /// Version 1 has this in place of steps.
+    #[serde(skip_serializing)]
     fill: Option<Vec<f64>>,
     slopes: Option<Vec<f64>>,
     std_devs: Vec<f64>,
@@ -68,10 +73,11 @@ impl Model {
             criterion: self.criterion.clone(),
             spectrum: self.tags.canonical.then(|| self.spectrum.clone()),
             test_statistic: self.test_statistic,
-            means: self.centring.means.clone(),
+            means: self.preparation.means.clone(),
             from_matrix: !self.has_means,
-            fill: self.centring.fill.clone(),
-            slopes: self.centring.slopes.as_ref().map(|slopes| flat(slopes.as_ref())),
+            steps: self.preparation.steps.clone(),
+            fill: None,
+            slopes: self.preparation.slopes.as_ref().map(|slopes| flat(slopes.as_ref())),
             std_devs: self.std_devs.clone(),
             spreads: self.spreads.clone(),
             missing: self.missing.clone(),
@@ -133,13 +139,14 @@ impl Model {
             criterion: FORMAT.vector(record.criterion, count, "criteria")?,
             spectrum,
             test_statistic: record.test_statistic,
-            centring: Centring {
+            preparation: Preparation {
                 unseen: None,
                 means: FORMAT.vector(record.means, width, "means")?,
-                fill: record
-                    .fill
-                    .map(|fill| FORMAT.vector(fill, width, "imputed values"))
-                    .transpose()?,
+                steps: record
+                    .steps
+                    .into_iter()
+                    .map(|step| step.checked(&FORMAT, width))
+                    .collect::<Result<_>>()?,
                 slopes: record
                     .slopes
                     .map(|slopes| {

@@ -3,6 +3,7 @@
 use super::Record;
 use super::set::{FunctionRecord, LayerRecord, MapRecord};
 use crate::Tags;
+use crate::prepare::Learned;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -37,6 +38,7 @@ pub(super) fn migrated(mut record: Record) -> Record {
     if record.tags.is_some() {
         return record;
     }
+    record.steps.extend(record.fill.take().map(Learned::Fill));
     for set in &mut record.sets {
         if let Some(kernel) = set.map.kernel.take() {
             set.map = kernel.into();

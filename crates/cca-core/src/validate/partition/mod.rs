@@ -9,8 +9,8 @@ mod of_rows;
 pub(super) use of_moments::MomentPartition;
 pub(super) use of_rows::RowPartition;
 
-use crate::model::Centring;
 use crate::pick::Pick;
+use crate::prepare::Preparation;
 use crate::{Model, Result, ScoreSums, Sets};
 use faer::Mat;
 
@@ -40,7 +40,7 @@ pub(super) trait Partition: Sync {
     fn fit(&self, choice: &[bool]) -> Result<Model>;
 
     /// Adds the covariates' slopes that only the chosen slices can give.
-    fn extend(&self, centring: &mut Centring, choice: &[bool]) -> Result<()>;
+    fn extend(&self, preparation: &mut Preparation, choice: &[bool]) -> Result<()>;
 
     /// The sums of the scores of all chosen rows. Those that are at hand also go to `take`.
     fn score(&self, model: &Model, choice: &[bool], take: Option<TakeScores>) -> Result<ScoreSums>;
@@ -52,8 +52,8 @@ pub(super) trait Partition: Sync {
     /// A fit to all slices but these, ready to score them.
     fn fit_without(&self, held_out: &[bool]) -> Result<Model> {
         let mut model = self.fit(&others(held_out))?;
-        if model.centring.unseen.is_some() {
-            self.extend(&mut model.centring, held_out)?;
+        if model.preparation.unseen.is_some() {
+            self.extend(&mut model.preparation, held_out)?;
         }
         Ok(model)
     }

@@ -2,8 +2,8 @@
 
 use super::{Choice, Partition, SlicedRows, TakeScores};
 use crate::error::Mismatch;
-use crate::model::Centring;
 use crate::pick::Pick;
+use crate::prepare::Preparation;
 use crate::problem::FourthMoments;
 use crate::threads::fan_out;
 use crate::validate::buckets::Buckets;
@@ -100,8 +100,8 @@ impl Partition for MomentPartition<'_> {
         })
     }
 
-    fn extend(&self, centring: &mut Centring, choice: &[bool]) -> Result<()> {
-        centring.extend_to_moments(&self.buckets.moments(choice)?)
+    fn extend(&self, preparation: &mut Preparation, choice: &[bool]) -> Result<()> {
+        preparation.extend_to_moments(&self.buckets.moments(choice)?)
     }
 
     fn score(&self, model: &Model, choice: &[bool], take: Option<TakeScores>) -> Result<ScoreSums> {
@@ -112,6 +112,6 @@ impl Partition for MomentPartition<'_> {
             .zip(take)
             .map(|(held, take)| held.score(model, choice, take))
             .transpose()?;
-        Ok(ScoreSums::of_moments(&self.buckets.moments(choice)?, &model.centring, &weights))
+        Ok(ScoreSums::of_moments(&self.buckets.moments(choice)?, &model.preparation, &weights))
     }
 }

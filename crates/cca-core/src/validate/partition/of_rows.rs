@@ -1,8 +1,8 @@
 //! A partition that fits and scores the rows themselves.
 
 use super::{Partition, SlicedRows, TakeScores};
-use crate::model::Centring;
 use crate::pick::Pick;
+use crate::prepare::Preparation;
 use crate::training::fit_rows;
 use crate::{Estimator, Model, Result, ScoreSums, Sets};
 
@@ -46,8 +46,8 @@ impl Partition for RowPartition<'_> {
         fit_rows(self.estimator, &self.held.sets, Pick::List(&self.held.rows(choice)), true)
     }
 
-    fn extend(&self, centring: &mut Centring, choice: &[bool]) -> Result<()> {
-        centring.extend_to_rows(&self.held.sets, Pick::List(&self.held.rows(choice)))
+    fn extend(&self, preparation: &mut Preparation, choice: &[bool]) -> Result<()> {
+        preparation.extend_to_rows(&self.held.sets, Pick::List(&self.held.rows(choice)))
     }
 
     fn score(

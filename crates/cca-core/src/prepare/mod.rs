@@ -1,29 +1,49 @@
-//! The learned preparation of a row: fill its gaps, subtract the means, remove the covariates.
+//! What a row goes through before a method sees it.
+//!
+//! First come the [`Step`]s, which change cells and are learned from rows. Then the means and the
+//! covariates' effect are subtracted, which moments are enough to learn. Both are learned anew in
+//! each resample and kept in the model. Standardizing and PCA are linear too, so they become part
+//! of the weights.
+
+mod impute;
+mod missing_together;
+mod steps;
+mod unseen;
+
+pub(crate) use missing_together::SetView;
+pub(crate) use steps::{Learned, Prepared, Step, check_input};
 
 use crate::linalg::add_product;
 use crate::moments::Margins;
 use crate::pick::Pick;
 use crate::{NewRows, Schema, Sets, View};
 use faer::{Mat, MatMut};
+use steps::update_cells;
 
-/// Vectors run over all of the schema's columns.
+/// All that was learned. Vectors run over all of the schema's columns.
 #[derive(Debug, Clone)]
-pub(crate) struct Centring {
+pub(crate) struct Preparation {
+    /// In the order in which they apply to the sets' cells.
+    pub steps: Vec<Learned>,
     pub means: Vec<f64>,
-    pub fill: Option<Vec<f64>>,
     /// The regression of the sets' columns on the covariates: a row for each covariate.
     pub slopes: Option<Mat<f64>>,
     /// As columns, the combinations of covariates that did not vary in training. It is not saved.
     pub unseen: Option<Mat<f64>>,
 }
 
-impl Centring {
+impl Preparation {
+    /// Whether a set's missing cells get a value.
+    pub fn fills(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Learned::Fill(_)))
+    }
+
     /// How far the means of other rows lie from these.
     pub fn gaps(&self, other: &Margins) -> impl Iterator<Item = f64> {
         (0..self.means.len()).map(|j| (other.origin[j] - self.means[j]) + other.offset[j])
     }
 
-    /// Writes the picked rows of one block, filled and centred.
+    /// Writes the picked rows of one block, after the steps and centred.
     fn write_centred(
         &self,
         schema: &Schema,
@@ -34,17 +54,12 @@ impl Centring {
     ) {
         let columns = schema.columns(block);
         let means = &self.means[columns.clone()];
-        view.copy_shifted(rows, means, into.as_mut());
-        let fills = self
-            .fill
-            .iter()
-            .filter(|_| block < schema.sets)
-            .flat_map(|fill| &fill[columns.clone()]);
-        for ((fill, mean), column) in fills.zip(means).zip(into.col_iter_mut()) {
-            column
-                .iter_mut()
-                .for_each(|cell| *cell = if cell.is_nan() { fill - mean } else { *cell });
+        if self.steps.is_empty() || block == schema.sets {
+            return view.copy_shifted(rows, means, into);
         }
+        view.copy_shifted(rows, &vec![0.0; means.len()], into.as_mut());
+        self.steps.iter().for_each(|step| step.apply(columns.clone(), into.as_mut()));
+        update_cells(into, means, |cell, mean| cell - mean);
     }
 
     pub fn centred(&self, schema: &Schema, block: usize, view: View, rows: Pick) -> Mat<f64> {

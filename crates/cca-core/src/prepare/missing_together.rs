@@ -1,23 +1,27 @@
 //! A filled cell lacks the covariates' effect, so removing that effect puts its opposite in; and a
-//! median lies off the mean. Where two sets have gaps in the same rows, these errors correlate.
+//! median lies off the mean. Where two sets have missing cells in the same rows, these errors correlate.
 
+use super::Preparation;
 use crate::error::Degeneracy;
 use crate::linalg::{dot, place_rows, product, reciprocal, scale_rows};
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::{Error, Impute, Model, Result, Sets};
+use crate::{Error, Impute, Result, ScoreMap, Sets};
 use faer::{Mat, MatRef};
 
-/// In standard errors, how far the sets' gaps go together before that is no chance.
+/// In standard errors, how far the sets' missing cells go together before that is no chance.
 const BEYOND_CHANCE: f64 = 3.5;
 /// Later components are seldom read.
 const COMPONENTS: usize = 10;
 
-/// A set's gaps, with a centred column for each component.
-struct Gaps {
+/// A fitted set's map, and its loadings.
+pub(crate) type SetView<'a> = (&'a ScoreMap, MatRef<'a, f64>);
+
+/// A set's missing cells, with a centred column for each component.
+struct Missing {
     /// The part of the scores that comes from filled cells, as shares of their length.
     scores: Mat<f64>,
-    /// Each row's gaps, counted by their variables' squared loadings.
+    /// Each row's missing cells, counted by their variables' squared loadings.
     counts: Mat<f64>,
 }
 
@@ -31,35 +35,42 @@ fn centred(mut values: Mat<f64>, shares: &[f64]) -> Mat<f64> {
     values
 }
 
-impl Gaps {
-    fn of(model: &Model, sets: &Sets, set: usize, rows: Pick, shares: &[f64]) -> Self {
-        let (view, fitted) = (sets.views[set], &model.sets[set]);
-        let (width, count) = (view.shape().1, model.components().min(COMPONENTS));
-        let loadings: MatRef<f64> = model.sets()[set].loadings();
+impl Missing {
+    fn of(
+        preparation: &Preparation,
+        (map, loadings): SetView,
+        sets: &Sets,
+        set: usize,
+        rows: Pick,
+        shares: &[f64],
+    ) -> Self {
+        let (view, width, count) =
+            (sets.views[set], loadings.nrows(), loadings.ncols().min(COMPONENTS));
         let squares = Mat::from_fn(width, count, |j, k| loadings[(j, k)].powi(2));
         // Complete rows add nothing, so they are not scored.
-        let has_gaps = |&(_, row): &(usize, usize)| (0..width).any(|j| view.get(row, j).is_nan());
+        let is_incomplete =
+            |&(_, row): &(usize, usize)| (0..width).any(|j| view.get(row, j).is_nan());
         let (places, incomplete): (Vec<usize>, Vec<usize>) =
-            rows.iter().enumerate().filter(has_gaps).unzip();
+            rows.iter().enumerate().filter(is_incomplete).unzip();
         let [mut scores, mut counts] = [(); 2].map(|()| Mat::zeros(places.len(), count));
         for block in chunks(places.len(), 256) {
             let rows = Pick::List(&incomplete[block.clone()]);
-            let gaps = Mat::from_fn(rows.len(), width, |i, j| {
+            let missing = Mat::from_fn(rows.len(), width, |i, j| {
                 f64::from(view.get(rows.get(i), j).is_nan())
             });
-            let filled = model.centring.residuals(sets, set, rows);
+            let filled = preparation.residuals(sets, set, rows);
             let seen =
-                Mat::from_fn(rows.len(), width, |i, j| filled[(i, j)] * (1.0 - gaps[(i, j)]));
-            let part = fitted.map.scores(filled.as_ref()) - fitted.map.scores(seen.as_ref());
+                Mat::from_fn(rows.len(), width, |i, j| filled[(i, j)] * (1.0 - missing[(i, j)]));
+            let part = map.scores(filled.as_ref()) - map.scores(seen.as_ref());
             scores.get_mut(block.clone(), ..).copy_from(part.get(.., ..count));
-            counts.get_mut(block, ..).copy_from(product(gaps.as_ref(), squares.as_ref()));
+            counts.get_mut(block, ..).copy_from(product(missing.as_ref(), squares.as_ref()));
         }
         let [scores, counts] = [scores, counts]
             .map(|part| centred(place_rows(part.as_ref(), &places, rows.len()), shares));
         Self { scores, counts }
     }
 
-    /// What the gaps add to a component's correlation, if they coincide beyond chance.
+    /// What the missing cells add to a component's correlation, if they coincide beyond chance.
     fn false_correlation(&self, other: &Self, component: usize, error: f64) -> Option<f64> {
         let (a, b) = (self.counts.col(component), other.counts.col(component));
         let together = dot(a, b) * reciprocal(a.norm_l2() * b.norm_l2());
@@ -69,23 +80,25 @@ impl Gaps {
 }
 
 /// Refuses a fit to these rows if that false correlation exceeds one standard error.
-pub(crate) fn check_shared_gaps(
+pub(super) fn check(
     rule: Impute,
-    model: &Model,
+    preparation: &Preparation,
+    fitted: &[SetView],
     sets: &Sets,
     rows: Pick,
 ) -> Result<()> {
-    if rule == Impute::Mean && model.centring.slopes.is_none() {
+    if rule == Impute::Mean && preparation.slopes.is_none() {
         return Ok(());
     }
     let total: f64 = rows.iter().map(|row| sets.weight(row)).sum();
     let shares: Vec<f64> = rows.iter().map(|row| sets.weight(row) / total).collect();
     let error = shares.iter().map(|share| share * share).sum::<f64>().sqrt();
-    let gaps: Vec<Gaps> =
-        (0..sets.schema.sets).map(|set| Gaps::of(model, sets, set, rows, &shares)).collect();
+    let missing: Vec<Missing> = (0..sets.schema.sets)
+        .map(|set| Missing::of(preparation, fitted[set], sets, set, rows, &shares))
+        .collect();
     for (a, b) in sets.schema.pairs() {
-        let mut found = (0..gaps[a].scores.ncols())
-            .filter_map(|component| gaps[a].false_correlation(&gaps[b], component, error));
+        let mut found = (0..missing[a].scores.ncols())
+            .filter_map(|component| missing[a].false_correlation(&missing[b], component, error));
         if let Some(size) = found.find(|size| size.abs() > error) {
             let sets = [a, b].map(|set| sets.schema.blocks[set].name().into());
             return Err(Error::Degenerate(Degeneracy::MissingTogether { sets, correlation: size }));

@@ -3,7 +3,7 @@
 //! Training has no slopes for such directions, so their effect would stay in every set and pass
 //! for a correlation. The held-out rows supply those slopes themselves.
 
-use super::Centring;
+use super::Preparation;
 use crate::linalg::{self, add_product, product, scale_columns, scale_rows};
 use crate::pick::Pick;
 use crate::threads::chunks;
@@ -13,7 +13,7 @@ use faer::{Mat, MatRef};
 /// Variation below this share of the covariates' own is rounding.
 const ROUNDING: f64 = 1e-9;
 
-impl Centring {
+impl Preparation {
     /// Adds the slopes that only these held-out rows can give.
     pub fn extend_to_rows(&mut self, sets: &Sets, rows: Pick) -> Result<()> {
         let Some(covariates) = sets.covariate_view().filter(|_| self.unseen.is_some()) else {

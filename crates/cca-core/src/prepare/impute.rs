@@ -1,0 +1,87 @@
+//! Mean and median imputation.
+
+use super::Prepared;
+use crate::linalg::sum_over_blocks;
+use crate::note::{Note, NoteKind};
+use crate::pick::Pick;
+use crate::threads::{chunks, fan_out, threads};
+use crate::{Impute, Result, Sets};
+use faer::{Mat, MatMut};
+
+/// The value that fills each column's missing cells.
+pub(super) fn learn(rule: Impute, prepared: &mut Prepared) -> Result<Vec<f64>> {
+    let sets = prepared.rows.sets();
+    let (rows, width) = (sets.rows(), sets.schema.width());
+    let (means, missing) = means(prepared.rows.values(), width, |row| sets.weight(row));
+    if !means.iter().all(|mean| mean.is_finite()) {
+        sets.check_cells(sets.all(), f64::is_infinite)?;
+    }
+    // For each row, a strip of columns on each thread, or the scores by which fills are judged.
+    let scratch = 16 * threads(rows * width).min(width.div_ceil(8)) + 16;
+    crate::ensure_memory("imputation", rows * scratch, "use a sample of the rows")?;
+    let fills = if rule == Impute::Median { medians(&sets, sets.all()) } else { means };
+    prepared.notes.extend(note(rule, missing.iter().sum(), sets.schema.covariates().is_some()));
+    prepared.missing = missing;
+    Ok(fills)
+}
+
+/// Each column's mean and number of missing cells, of cells that run row by row. A column without values
+/// gets 0; it becomes constant, and so gets weight 0.
+fn means(
+    cells: &[f64],
+    width: usize,
+    weight: impl Fn(usize) -> f64 + Sync,
+) -> (Vec<f64>, Vec<usize>) {
+    let first = |j| cells.iter().skip(j).step_by(width).copied().find(|cell| !cell.is_nan());
+    let origin: Vec<f64> = (0..width).map(|j| first(j).unwrap_or(0.0)).collect();
+    let add = |rows: std::ops::Range<usize>, _: &mut Vec<f64>, sums: MatMut<f64>| {
+        let [mut shifted, mut weights, mut missing] = [(); 3].map(|()| vec![0.0; width]);
+        for row in rows {
+            let (cells, weight) = (&cells[row * width..][..width], weight(row));
+            for (j, (cell, origin)) in cells.iter().zip(&origin[..width]).enumerate() {
+                shifted[j] += if cell.is_nan() { 0.0 } else { weight * (cell - origin) };
+                weights[j] += if cell.is_nan() { 0.0 } else { weight };
+                missing[j] += f64::from(cell.is_nan());
+            }
+        }
+        for (mut sum, part) in sums.col_iter_mut().zip([shifted, weights, missing]) {
+            sum += faer::ColRef::from_slice(&part);
+        }
+    };
+    let (sums, _) = sum_over_blocks((width, 3), 0..cells.len() / width, 1024, 8 * cells.len(), add);
+    let shift = |j: usize| if sums[(j, 1)] > 0.0 { sums[(j, 0)] / sums[(j, 1)] } else { 0.0 };
+    (0..width).map(|j| (origin[j] + shift(j), sums[(j, 2)] as usize)).unzip()
+}
+
+fn medians(sets: &Sets, rows: Pick) -> Vec<f64> {
+    let strips = sets
+        .views
+        .iter()
+        .flat_map(|view| chunks(view.shape().1, 8).map(|strip| view.columns(strip)));
+    let of_strip = |strip: crate::View| {
+        let mut values = Mat::zeros(rows.len(), strip.shape().1);
+        strip.copy_shifted(rows, &vec![0.0; values.ncols()], values.as_mut());
+        let mut present = Vec::with_capacity(rows.len());
+        let column = |j| {
+            let weights = rows.iter().map(|row| sets.weight(row));
+            let weighted = values.col_as_slice(j).iter().copied().zip(weights);
+            present.clear();
+            present.extend(weighted.filter(|(value, _)| !value.is_nan()));
+            crate::weighted_median(&mut present)
+        };
+        (0..values.ncols()).map(column).collect::<Vec<_>>()
+    };
+    fan_out(strips, 16 * rows.len() * sets.schema.width(), of_strip).concat()
+}
+
+fn note(rule: Impute, cells: usize, has_covariates: bool) -> Option<Note> {
+    let caution = if has_covariates {
+        " Where both sets have gaps in the same rows, those rows keep the covariates' effect; \
+         compare with dropping them."
+    } else {
+        ""
+    };
+    let message =
+        format!("{cells} missing cells were filled with their column's {}.{caution}", rule.name());
+    (cells > 0).then(|| Note::new(NoteKind::Imputed, message))
+}
