@@ -7,7 +7,7 @@ use crate::read::{Request, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::source::ColumnId;
 use crate::{Data, DataError, DropNa, Label, Result, Source};
 use cca_core::labels::{Levels, canonical};
-use cca_core::{Intake, Note, NoteKind, Schema, label_key, short_list};
+use cca_core::{Category, Intake, Note, NoteKind, Schema, label_key, short_list};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -230,15 +230,10 @@ impl<'a> Preparer<'a> {
             };
             for (row, label) in labels.iter().enumerate() {
                 let cells = &mut values[row * width + at..][..levels.len() - 1];
-                match label
-                    .as_deref()
-                    .filter(|_| kept[row])
-                    .map(|label| index.position(label).ok_or(label))
-                {
-                    None => cells.fill(f64::NAN),
-                    Some(Ok(0)) => {}
-                    Some(Ok(level)) => cells[level - 1] = 1.0,
-                    Some(Err(label)) => {
+                let label = label.as_deref().filter(|_| kept[row]);
+                match label.map(|label| index.position(label).ok_or(label)).transpose() {
+                    Ok(level) => Category::write_indicators(level, cells),
+                    Err(label) => {
                         let fault = format!(
                             "the level {:?} was not in the fit, whose levels are {}; correct it, \
                              or declare it a missing value",

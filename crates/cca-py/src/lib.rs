@@ -25,8 +25,8 @@ mod _native {
     #[pymodule_export]
     use crate::{
         labels::{
-            are_positions, canonical, find_columns, find_levels, first_disagreement, most_levels,
-            sorted_levels,
+            are_positions, canonical, find_columns, find_levels, first_disagreement,
+            indicator_names, indicators, most_levels, sorted_levels,
         },
         model::{Model, fit},
         report::{Report, analyse},

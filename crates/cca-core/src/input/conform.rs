@@ -85,22 +85,17 @@ impl Category {
         for row in 0..into.nrows() {
             let set = |level: &usize| values.get(row, given.first + level - 1) != 0.0;
             let level = (1..given.levels.len()).find(set).unwrap_or(0);
-            let mut cells = into.get_mut(row, self.first..self.first + self.levels.len() - 1);
-            match places[level] {
-                _ if level > 0 && values.get(row, given.first + level - 1).is_nan() => {
-                    cells.fill(f64::NAN);
-                }
-                Some(0) => {}
-                Some(place) => cells[place - 1] = 1.0,
-                None => {
-                    return Err(Error::Shape(Mismatch::UnseenLevel {
-                        column: self.column.clone(),
-                        level: given.levels[level].clone(),
-                        row: row + 1,
-                        levels: self.levels.clone(),
-                    }));
-                }
+            let is_missing = level > 0 && values.get(row, given.first + level - 1).is_nan();
+            if !is_missing && places[level].is_none() {
+                return Err(Error::Shape(Mismatch::UnseenLevel {
+                    column: self.column.clone(),
+                    level: given.levels[level].clone(),
+                    row: row + 1,
+                    levels: self.levels.clone(),
+                }));
             }
+            let cells = into.get_mut(row, self.first..self.first + self.levels.len() - 1);
+            Self::write_indicators(places[level].filter(|_| !is_missing), cells.iter_mut());
         }
         Ok(())
     }

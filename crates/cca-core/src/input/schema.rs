@@ -21,6 +21,17 @@ impl Category {
     pub fn indicators(&self) -> impl Iterator<Item = String> {
         self.levels.iter().skip(1).map(|level| format!("{}={level}", self.column))
     }
+
+    /// Writes one row's indicators, given the index of its level; a missing label makes them NaN.
+    /// Every front end codes categories by this.
+    pub fn write_indicators<'a>(
+        level: Option<usize>,
+        cells: impl IntoIterator<Item = &'a mut f64>,
+    ) {
+        for (own, cell) in (1..).zip(cells) {
+            *cell = level.map_or(f64::NAN, |level| f64::from(level == own));
+        }
+    }
 }
 
 /// The columns of one set, or of the covariates.

@@ -120,11 +120,7 @@ def _indicators(column: pd.Series, levels: list[str]) -> Array:
             f"which was not in the fit; its levels are {levels[:8]}"
         )
     # The code of a missing label is -1, which finds the last place.
-    level = np.append(places, -1)[codes]
-    indicators = np.zeros((len(column), max(len(levels) - 1, 0)))
-    indicators[level > 0, level[level > 0] - 1] = 1
-    indicators[level < 0] = np.nan
-    return indicators
+    return _native.indicators(np.append(places, -1).astype(np.int64)[codes], len(levels))
 
 
 def _coded(frame: pd.DataFrame, positions: Sequence[int], levels: Levels) -> Array:
@@ -182,7 +178,7 @@ def columns(
             )
         if own is not None and len(own) > 1:
             categories.append((name, own, len(names)))
-        added = [name] if own is None else [f"{name}={level}" for level in own[1:]]
+        added = [name] if own is None else _native.indicator_names(name, own)
         names += added
         single += [kind.kind == "f" and _stored_type(kind).itemsize < 8] * len(added)
     if given and not names and not covariates:
