@@ -1,6 +1,7 @@
 //! Classical canonical correlation analysis.
 
 use crate::linalg::complete;
+use crate::sampling::Design;
 use crate::{
     Basis, Declaration, Estimator, Model, Needs, Note, NoteKind, Options, Pairs, Problem, Result,
     Schema, Solution, Tags, Training,
@@ -57,11 +58,12 @@ impl Estimator for Cca {
         let (bases, pairs) = self.pairs(problem)?;
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
-        let weighted = problem.is_only_weighted().then(|| {
-            let message = "The parametric tests hold only if the weights are precisions \
+        let weighted =
+            (problem.margins.design == Design { weighted: true, grouped: false }).then(|| {
+                let message = "The parametric tests hold only if the weights are precisions \
                            (1/variance); for survey weights, rely on the verdict and permutations.";
-            Note::new(NoteKind::WeightedRows, message)
-        });
+                Note::new(NoteKind::WeightedRows, message)
+            });
         let solution = Solution {
             criterion: pairs.values[..count].to_vec(),
             ranks: vec![x.size(), y.size()],
@@ -74,7 +76,8 @@ impl Estimator for Cca {
             y.weights(problem, pairs.right.get(.., ..count)),
         ];
         let whole = weights.iter().map(Mat::nrows).eq([x.size(), y.size()]);
-        problem.finish_linear(solution, weights, whole)
+        let scored = problem.score_weights(weights, whole.then_some(&solution.criterion));
+        problem.finish_linear(solution, scored)
     }
 
     fn fixed_bases(&self, problem: &Problem, _: &Model) -> Result<Option<[Mat<f64>; 2]>> {

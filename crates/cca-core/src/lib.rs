@@ -1,10 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod classical;
+mod covariance;
 mod declaration;
 mod envelope;
 pub mod error;
-mod estimator;
 mod f_tail;
 mod inference;
 mod input;
@@ -13,6 +13,7 @@ mod layers;
 pub mod linalg;
 mod median;
 mod memory;
+pub mod method;
 mod model;
 mod moments;
 mod monitor;
@@ -21,13 +22,12 @@ mod note;
 mod options;
 mod pick;
 mod prepare;
-mod problem;
 pub mod random;
 mod sampling;
+mod score_sums;
 mod solver;
 mod table;
 pub mod threads;
-mod training;
 mod validate;
 
 pub use faer;
@@ -35,7 +35,6 @@ pub use faer;
 pub use classical::Cca;
 pub use declaration::{Declaration, Tags};
 pub use error::{Error, Result};
-pub use estimator::Estimator;
 pub use inference::{FTest, Inference, OverallTests, SequentialTest};
 pub use input::{Block, Category, Element, NewRows, OwnedSets, Schema, Sets, Term, View};
 pub use labels::{Label, label_key};
@@ -43,15 +42,15 @@ pub use layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
 pub use linalg::Pairs;
 pub use median::weighted_median;
 pub use memory::{ensure_memory, thread_pool};
-pub use model::{Intake, Model, ScoreSums, SetFit};
+pub use method::{Basis, Estimator, Needs, Problem, Solution, Training};
+pub use model::{Intake, Model, SetFit};
 pub use moments::Moments;
 pub use monitor::{Monitor, Progress};
 pub use note::{Note, NoteKind, short_list};
 pub use options::{Impute, Options, Pca, per_set};
-pub use problem::{Basis, Problem, Solution};
+pub use score_sums::ScoreSums;
 pub use solver::{Eigen, Solver, Svd};
 pub use table::{Column, Table, Values};
-pub use training::{Needs, Training};
 pub use validate::{
     Analysis, Bootstrap, Buckets, CrossValidation, Estimate, Interval, Permutation, SplitHalf,
     Stream, Validation, Verdict,

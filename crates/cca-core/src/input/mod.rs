@@ -11,6 +11,7 @@ mod view;
 pub use conform::Term;
 pub use new_rows::NewRows;
 pub use owned::OwnedSets;
+pub(crate) use schema::pairs_of;
 pub use schema::{Block, Category, Schema};
 pub use sets::Sets;
 pub(crate) use sets::check_cells;

@@ -175,7 +175,7 @@ impl Schema {
 
     /// The indices `a < b` of each pair of sets.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone + use<> {
-        crate::model::pairs_of(self.sets)
+        pairs_of(self.sets)
     }
 
     /// The number of columns in all blocks.
@@ -238,4 +238,9 @@ impl Schema {
         }
         Ok(())
     }
+}
+
+/// All pairs `a < b` of the sets.
+pub(crate) fn pairs_of(sets: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    (0..sets).flat_map(move |a| (a + 1..sets).map(move |b| (a, b)))
 }

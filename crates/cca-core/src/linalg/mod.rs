@@ -21,7 +21,7 @@ pub use pairs::Pairs;
 pub(crate) use pages::owned;
 pub use pages::{buffer_in, untouched_zeros, zeros};
 
-pub(crate) use products::{SHARED_WIDTH, project_out};
+pub(crate) use products::{SHARED_WIDTH, project_out, sparse_product};
 pub use products::{add_gram, add_product, dot, gram, product, set_product, sum_over_blocks};
 
 use faer::{Mat, MatMut, MatRef};

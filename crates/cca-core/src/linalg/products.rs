@@ -96,6 +96,22 @@ pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
     result
 }
 
+/// `a·b`, which reads only the columns of `a` that a single sparse column `b` needs.
+pub(crate) fn sparse_product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
+    let used = |j: &usize| b[(*j, 0)] != 0.0;
+    if b.ncols() != 1 || 2 * (0..a.ncols()).filter(used).count() > a.ncols() {
+        return product(a, b);
+    }
+    let add = |block: Range<usize>, _: &mut Vec<f64>, mut sum: MatMut<f64>| {
+        for j in block.filter(used) {
+            let weight = b[(j, 0)];
+            faer::zip!(sum.as_mut().col_mut(0), a.col(j))
+                .for_each(|faer::unzip!(sum, cell)| *sum += weight * cell);
+        }
+    };
+    sum_over_blocks((a.nrows(), 1), 0..a.ncols(), 256, a.nrows() * a.ncols(), add).0
+}
+
 /// Removes from `block` its part along some orthonormal columns. A second pass takes what
 /// the first one's rounding left.
 pub(crate) fn project_out(basis: MatRef<f64>, mut block: MatMut<f64>) {

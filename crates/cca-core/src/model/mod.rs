@@ -1,11 +1,7 @@
 //! The fitted model, the same type for every method.
 
 mod record;
-mod sums;
 mod transform;
-
-pub use sums::ScoreSums;
-pub(crate) use sums::pairs_of;
 
 use crate::linalg::scale_rows;
 use crate::prepare::Preparation;

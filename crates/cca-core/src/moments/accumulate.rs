@@ -2,7 +2,7 @@
 
 use super::scatter::is_trustworthy;
 use super::wide::centred_rows;
-use super::{Margins, Moments, Root, Scatter, ensure_room};
+use super::{Gram, Margins, Moments, Root, Scatter, ensure_room};
 use crate::error::Degeneracy;
 use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, row_shares, triangle, zeros};
 use crate::pick::Pick;
@@ -163,7 +163,7 @@ impl Pass<'_> {
         let offset = centre(&mut gram);
         mirror(&mut gram);
         if is_trustworthy(&gram, &squares, &self.sets.schema, |j| self.is_constant(j)) {
-            return Ok((offset, Scatter::Product(gram)));
+            return Ok((offset, Scatter::Product(Gram(gram))));
         }
         drop(gram);
         self.orthogonal()

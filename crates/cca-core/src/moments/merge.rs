@@ -2,7 +2,7 @@
 
 use super::classes::merge_classes;
 use super::scatter::is_trustworthy;
-use super::{Margins, Moments, Root, Scatter, ensure_room, root_of};
+use super::{Gram, Margins, Moments, Root, Scatter, ensure_room, root_of};
 use crate::error::Mismatch;
 use crate::linalg::{add_gram, mirror, triangle};
 use crate::{Error, Result, Schema};
@@ -82,7 +82,7 @@ fn merge_scatter(
     let (mut products, mut roots) = (Vec::new(), vec![between]);
     for part in parts.iter().filter(|part| part.rows() > 1) {
         match &part.scatter {
-            Scatter::Product(gram) => products.push(gram),
+            Scatter::Product(Gram(gram)) => products.push(gram),
             Scatter::Root(root) => roots.push(root.view()),
         }
     }
@@ -100,7 +100,7 @@ fn merge_scatter(
     if unguarded
         || is_trustworthy(&gram, &squares, schema, |j| stacked.view().col(j).norm_max() == 0.0)
     {
-        return Ok(Scatter::Product(gram));
+        return Ok(Scatter::Product(Gram(gram)));
     }
     // Parts that are sound alone can be ill conditioned together, as when their means lie far
     // apart.

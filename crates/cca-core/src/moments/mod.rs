@@ -1,19 +1,27 @@
 //! Mergeable summaries of rows: all that the linear methods need.
 
 mod accumulate;
+mod centred;
 mod classes;
+mod gram;
 mod margins;
 mod merge;
+mod r_factor;
 mod record;
 mod reorder;
+mod rows;
 mod scatter;
 mod unguarded;
 mod wide;
 
+pub(crate) use centred::{CentredData, Scaled, Term};
 use classes::ClassSum;
+use gram::Gram;
 pub(crate) use margins::Margins;
-pub(crate) use scatter::{Root, STRIP, Scatter, WELL_CONDITIONED, exceeds, root_of};
-pub(crate) use wide::{InPlace, scale_strip};
+pub(crate) use r_factor::Root;
+use scatter::STRIP;
+pub(crate) use scatter::{Scatter, WELL_CONDITIONED, exceeds, root_of};
+pub(crate) use wide::InPlace;
 
 use crate::pick::Pick;
 use crate::{Monitor, Result, Schema, Sets};
@@ -91,14 +99,14 @@ impl Moments {
     /// The standard deviation of each column, with divisor n − 1; 0 for fewer than two rows.
     pub fn std_devs(&self) -> Vec<f64> {
         let rows = self.rows();
-        self.scatter.norms(if rows < 2 { 0.0 } else { self.margins.unit(rows - 1).sqrt() })
+        self.scatter.data().norms(if rows < 2 { 0.0 } else { self.margins.unit(rows - 1).sqrt() })
     }
 
     /// The correlations of the first set's variables (rows) with the second's (columns);
     /// 0 where one is constant.
     pub fn cross_correlations(&self) -> faer::Mat<f64> {
         let scale: Vec<f64> =
-            self.scatter.norms(1.0).into_iter().map(crate::linalg::reciprocal).collect();
+            self.scatter.data().norms(1.0).into_iter().map(crate::linalg::reciprocal).collect();
         let (x, y) = (self.schema().columns(0), self.schema().columns(1));
         let unit_scores =
             faer::Mat::from_fn(
@@ -106,8 +114,7 @@ impl Moments {
                 y.len(),
                 |i, j| if i == j { scale[y.start + j] } else { 0.0 },
             );
-        let image = self.scatter.image(y, unit_scores.as_ref());
-        let mut cross = self.scatter.pull(x.clone(), image.as_ref());
+        let mut cross = self.scatter.data().cross_products(x.clone(), (y, unit_scores.as_ref()));
         crate::linalg::scale_rows(&mut cross, &scale[x]);
         cross
     }

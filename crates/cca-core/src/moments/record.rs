@@ -1,6 +1,6 @@
 //! Moments as bytes, to be merged elsewhere.
 
-use super::{ClassSum, Margins, Moments, Root, Scatter};
+use super::{ClassSum, Gram, Margins, Moments, Root, Scatter};
 use crate::Result;
 use crate::envelope::{Format, SchemaRecord, VERSION};
 use crate::sampling::Design;
@@ -44,9 +44,9 @@ impl Moments {
             origin: margins.origin.clone(),
             offset: margins.offset.clone(),
             root_rows: matches!(self.scatter, Scatter::Root(_))
-                .then(|| self.scatter.view().nrows()),
+                .then(|| self.scatter.data().height()),
             scatter: match &self.scatter {
-                Scatter::Product(gram) => {
+                Scatter::Product(Gram(gram)) => {
                     (0..gram.ncols()).flat_map(|j| &gram.col_as_slice(j)[..=j]).copied().collect()
                 }
                 Scatter::Root(root) => root.values.clone(),
@@ -91,9 +91,9 @@ impl Moments {
                     width.saturating_mul(width + 1) / 2,
                     "products",
                 )?;
-                Scatter::Product(faer::Mat::from_fn(width, width, |i, j| {
+                Scatter::Product(Gram(faer::Mat::from_fn(width, width, |i, j| {
                     upper[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]
-                }))
+                })))
             }
             Some(rows) => {
                 let values =

@@ -1,6 +1,6 @@
 //! A summary with its variables in the order of another's.
 
-use super::{ClassSum, Margins, Moments, Root, Scatter};
+use super::{ClassSum, Gram, Margins, Moments, Root, Scatter};
 use crate::labels::canonical;
 use crate::linalg::select_columns;
 use crate::{Block, Schema, Term};
@@ -50,10 +50,10 @@ impl Moments {
         let order = order(schema, own)?;
         let picked = |values: &[f64]| order.iter().map(|&j| values[j]).collect();
         let scatter = match &self.scatter {
-            Scatter::Product(gram) => Scatter::Product(select_columns(
+            Scatter::Product(Gram(gram)) => Scatter::Product(Gram(select_columns(
                 select_columns(gram.as_ref(), &order).transpose(),
                 &order,
-            )),
+            ))),
             Scatter::Root(root) => Scatter::Root(Root::stack(
                 &[select_columns(root.view(), &order).as_ref()],
                 order.len(),

@@ -1,6 +1,6 @@
 //! Moments from cross-products made elsewhere, whose rows cannot be revisited.
 
-use super::{Margins, Moments, Scatter};
+use super::{Gram, Margins, Moments, Scatter};
 use crate::error::Mismatch;
 use crate::input::check_cells;
 use crate::linalg::{self, reciprocal};
@@ -101,6 +101,6 @@ impl Moments {
             weight,
             offset,
         };
-        Self { margins, scatter: Scatter::Product(lower) }
+        Self { margins, scatter: Scatter::Product(Gram(lower)) }
     }
 }

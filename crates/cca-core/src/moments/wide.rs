@@ -1,8 +1,9 @@
 //! Data with no more rows than columns, whose centred rows are their summary. They are read in
 //! strips of columns, either into a copy or, for a single fit, again for each product.
 
+use super::rows::Rows;
 use super::scatter::{SQUARES, STRIP};
-use super::{Margins, Root};
+use super::{Margins, Root, Scaled};
 use crate::linalg::{
     self, add_gram, add_product, product, reciprocal, scale_rows, set_product, sum_over_blocks,
 };
@@ -109,10 +110,10 @@ pub(crate) struct InPlace<'a> {
     reader: Reader<'a>,
     pub margins: Margins,
     /// The length of each column.
-    pub norms: Vec<f64>,
+    norms: Vec<f64>,
     /// For each wide set, if they were asked for, `ZZᵀ` with its columns at unit length. The
     /// pass that finds the lengths has each strip in the cache anyway.
-    pub unit_grams: Vec<Option<Mat<f64>>>,
+    unit_grams: Vec<Option<Mat<f64>>>,
 }
 
 impl<'a> InPlace<'a> {
@@ -162,16 +163,43 @@ impl<'a> InPlace<'a> {
         }
         Ok(Some(Self { reader, margins, norms, unit_grams }))
     }
+}
 
-    /// `Z[:, strip]`, row by row.
-    pub fn strip<'b>(&self, strip: Range<usize>, scratch: &'b mut Vec<f64>) -> MatMut<'b, f64> {
+impl Rows for InPlace<'_> {
+    fn count(&self) -> usize {
+        self.margins.rows
+    }
+
+    fn column_norms(&self, factor: f64) -> Vec<f64> {
+        self.norms.iter().map(|norm| norm * factor).collect()
+    }
+
+    fn scaled_strip<'b>(
+        &self,
+        strip: Range<usize>,
+        factors: &[f64],
+        scratch: &'b mut Vec<f64>,
+    ) -> MatMut<'b, f64> {
         let mut values = self.reader.shifted(strip.clone(), &self.margins.origin, scratch);
         self.reader.centre(values.as_mut(), &self.margins.offset[strip]);
+        scale_strip(values.as_mut(), factors);
         values
     }
 
-    /// `Z[:, columns]·weights`. The few scores are centred, in place of the many columns.
-    pub fn image(&self, columns: Range<usize>, weights: MatRef<f64>) -> Mat<f64> {
+    fn known_row_gram(&self, scaled: &Scaled) -> Option<&Mat<f64>> {
+        let schema = &self.margins.schema;
+        let set = (0..schema.sets).find(|&set| schema.columns(set) == scaled.columns)?;
+        let norms = self.norms[scaled.columns.clone()].iter();
+        let to_z = norms.map(|norm| reciprocal(norm * scaled.normalizer.sqrt()));
+        self.unit_grams[set].as_ref().filter(|_| to_z.eq(scaled.scale.iter().copied()))
+    }
+
+    fn to_factor(&self) -> Root {
+        centred_rows(self.reader.sets, self.reader.rows, &self.margins).1
+    }
+
+    /// The few scores are centred, in place of the many columns.
+    fn times(&self, columns: Range<usize>, weights: MatRef<f64>) -> Mat<f64> {
         let (first, shape) = (columns.start, (self.margins.rows, weights.ncols()));
         let work = columns.len() * shape.0 * (shape.1 + 16);
         let add = |strip: Range<usize>, scratch: &mut Vec<f64>, sum: MatMut<f64>| {
@@ -186,8 +214,8 @@ impl<'a> InPlace<'a> {
         scores
     }
 
-    /// `Z[:, columns]ᵀ·scores`, by the transpose of those steps.
-    pub fn pull(&self, columns: Range<usize>, scores: MatRef<f64>) -> Mat<f64> {
+    /// By the transpose of those steps.
+    fn transposed_times(&self, columns: Range<usize>, scores: MatRef<f64>) -> Mat<f64> {
         let mut scores = scores.to_owned();
         scale_rows(&mut scores, &self.reader.roots);
         let sums = product(Mat::ones(1, scores.nrows()).as_ref(), scores.as_ref());
@@ -213,7 +241,7 @@ impl<'a> InPlace<'a> {
 }
 
 /// Multiplies column `j` of a strip by `factors[j]`.
-pub(crate) fn scale_strip(strip: MatMut<f64>, factors: &[f64]) {
+fn scale_strip(strip: MatMut<f64>, factors: &[f64]) {
     each_row(
         strip,
         #[inline(always)]

@@ -5,6 +5,7 @@
 //! each resample and kept in the model. Standardizing and PCA are linear too, so they become part
 //! of the weights.
 
+mod held_out;
 mod impute;
 mod missing_together;
 mod steps;

@@ -35,14 +35,13 @@ impl Preparation {
 
     /// The same, from a summary of the held-out rows.
     pub fn extend_to_moments(&mut self, held_out: &Moments) -> Result<()> {
-        let Moments { margins, scatter } = held_out;
+        let (margins, data) = (&held_out.margins, held_out.scatter.data());
         if self.unseen.is_none() {
             return Ok(());
         }
         let (covariates, width) = (margins.schema.covariate_columns(), margins.schema.width());
         let each = Mat::identity(covariates.len(), covariates.len());
-        let image = scatter.image(covariates.clone(), each.as_ref());
-        let mut products = scatter.pull(0..width, image.as_ref());
+        let mut products = data.cross_products(0..width, (covariates.clone(), each.as_ref()));
         let gaps = faer::Col::from_iter(self.gaps(margins));
         let (all, own) = (gaps.as_mat(), gaps.get(covariates).as_mat());
         add_product(products.as_mut(), all, own.transpose(), margins.weight);

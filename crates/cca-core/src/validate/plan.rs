@@ -4,9 +4,9 @@ use super::Validation;
 use super::buckets::Buckets;
 use super::partition::{Choice, MomentPartition, Partition, RowPartition, SlicedRows, others};
 use super::slicer::Slicer;
+use crate::method::checked_needs;
 use crate::random::{Purpose, shuffled};
 use crate::sampling::{SHORT_DATA, TUNING_FOLDS, Units};
-use crate::training::checked_needs;
 use crate::{Error, Estimator, Result, Sets};
 use std::borrow::Cow;
 

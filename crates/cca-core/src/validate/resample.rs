@@ -1,9 +1,9 @@
 //! The one loop over draws, and summaries of what they give.
 
 use crate::memory::has_room;
+use crate::method::resample_cells;
 use crate::note::{Note, NoteKind};
 use crate::threads::{chunks, fan_out, threads};
-use crate::training::resample_cells;
 use crate::{Error, Estimator, Model, Progress, Result};
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -3,9 +3,9 @@
 use super::partition::others;
 use super::plan::Plan;
 use super::{Analysis, Buckets, Validation, bootstrap, cross, permutation, split_half};
+use crate::method::checked_needs;
 use crate::note::{Note, NoteKind};
 use crate::prepare::check_input;
-use crate::training::checked_needs;
 use crate::{Error, Estimator, Model, OwnedSets, Result, Sets};
 use std::borrow::Cow;
 

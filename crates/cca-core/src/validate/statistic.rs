@@ -4,9 +4,9 @@ use super::restore::restore_groups;
 use crate::linalg::{
     add_product, gram, leading_log_minors, leading_right_vectors, product, rotate_out, scale_rows,
 };
+use crate::method::fit_rows;
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::training::fit_rows;
 use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
 use faer::{Mat, MatRef};
 

@@ -5,11 +5,11 @@ use super::partition::SlicedRows;
 use super::plan::Plan;
 use super::run::analyse;
 use super::{Analysis, Validation};
+use crate::method::checked_needs;
 use crate::pick::Pick;
 use crate::random::{Purpose, hash};
 use crate::sampling::SHORT_DATA;
 use crate::threads::chunks;
-use crate::training::checked_needs;
 use crate::{Error, Estimator, OwnedSets, Result, Schema, Sets};
 use std::borrow::Cow;
 

@@ -2,9 +2,9 @@
 
 use super::{Choice, Partition, SlicedRows, TakeScores};
 use crate::error::Mismatch;
+use crate::method::FourthMoments;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
-use crate::problem::FourthMoments;
 use crate::threads::fan_out;
 use crate::validate::buckets::Buckets;
 use crate::validate::slicer::Slicer;
@@ -112,6 +112,6 @@ impl Partition for MomentPartition<'_> {
             .zip(take)
             .map(|(held, take)| held.score(model, choice, take))
             .transpose()?;
-        Ok(ScoreSums::of_moments(&self.buckets.moments(choice)?, &model.preparation, &weights))
+        Ok(model.preparation.score_sums(&self.buckets.moments(choice)?, &weights))
     }
 }

@@ -1,9 +1,9 @@
 //! A partition that fits and scores the rows themselves.
 
 use super::{Partition, SlicedRows, TakeScores};
+use crate::method::fit_rows;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
-use crate::training::fit_rows;
 use crate::{Estimator, Model, Result, ScoreSums, Sets};
 
 pub(in crate::validate) struct RowPartition<'a> {

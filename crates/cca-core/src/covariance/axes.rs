@@ -2,9 +2,9 @@
 //! also finds the collinear columns.
 
 use super::basis::{Map, RowGramInverse};
-use super::{Basis, Problem};
+use super::{Basis, Covariance};
 use crate::linalg::{self, Eigenpairs, scale_columns, scale_rows, select_columns};
-use crate::moments::{WELL_CONDITIONED, root_of};
+use crate::moments::WELL_CONDITIONED;
 use crate::note::{Note, NoteKind, short_list};
 use crate::{Pairs, Pca, Result};
 use faer::Mat;
@@ -12,7 +12,7 @@ use faer::Mat;
 /// Above this condition number, weights are said to be unreliable.
 const NEAR_COLLINEAR: f64 = 1e5;
 
-impl Problem<'_> {
+impl Covariance<'_> {
     /// `gram` is the set's [smaller one](Self::smaller_gram) at this scale.
     pub(super) fn axes(
         &self,
@@ -71,8 +71,8 @@ impl Problem<'_> {
         most: usize,
         pca: Option<Pca>,
     ) -> Result<Basis> {
-        let by_rows = self.products.gram().is_none();
-        let rows = if by_rows { self.scaled_rows(set, scale) } else { root_of(gram.as_ref())? };
+        let by_rows = self.data().gram().is_none();
+        let rows = self.data().factor(self.scaled(set, scale), gram.as_ref())?;
         let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
         // Each direction is judged against its own columns, so that their units do not matter.
         let sizes: Vec<f64> =

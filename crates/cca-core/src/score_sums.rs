@@ -1,14 +1,9 @@
 //! Sums of products of scores, from which every correlation of scores is computed.
 
-use crate::linalg::{dot, product};
-use crate::moments::Scatter;
-use crate::prepare::Preparation;
-use crate::{Moments, Schema, Table};
+use crate::input::pairs_of;
+use crate::linalg::dot;
+use crate::{Schema, Table};
 use faer::{Mat, MatRef};
-use std::ops::Range;
-
-/// Something linear in the weights of some columns.
-type Part<'a> = dyn Fn(Range<usize>, MatRef<f64>) -> Mat<f64> + 'a;
 
 /// Weighted sums of the scores and of their products, for each component and pair of sets.
 /// Scores are measured from the training means, so the sums of separate folds add up.
@@ -17,11 +12,6 @@ pub struct ScoreSums {
     sets: usize,
     /// By component: the weight, each set's sum, then the `sets × sets` products.
     cells: Vec<f64>,
-}
-
-/// All pairs `a < b` of the sets.
-pub(crate) fn pairs_of(sets: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..sets).flat_map(move |a| (a + 1..sets).map(move |b| (a, b)))
 }
 
 impl ScoreSums {
@@ -39,7 +29,7 @@ impl ScoreSums {
         Self::with_sums(sets, components, weight, |_, _| 0.0, product)
     }
 
-    fn with_sums(
+    pub(crate) fn with_sums(
         sets: usize,
         components: usize,
         weight: f64,
@@ -59,6 +49,18 @@ impl ScoreSums {
         Self { sets, cells }
     }
 
+    /// From the centred and weighted scores of all sets, side by side.
+    pub(crate) fn of_columns(
+        sets: usize,
+        components: usize,
+        weight: f64,
+        scores: MatRef<f64>,
+    ) -> Self {
+        Self::from_fn(sets, components, weight, |a, b, k| {
+            dot(scores.col(a * components + k), scores.col(b * components + k))
+        })
+    }
+
     /// From each set's scores and the rows' weights.
     pub(crate) fn of_scores(scores: &[Mat<f64>], weights: &[f64]) -> Self {
         let column = |set: usize, k: usize| {
@@ -74,51 +76,6 @@ impl ScoreSums {
             |set, k| column(set, k).sum(),
             product,
         )
-    }
-
-    /// Of the scores that linear `weights` give to the rows that `moments` summarizes.
-    pub(crate) fn of_moments(
-        moments: &Moments,
-        preparation: &Preparation,
-        weights: &[&Mat<f64>],
-    ) -> Self {
-        let Moments { margins, scatter } = moments;
-        let schema = &*margins.schema;
-        let gaps: Vec<f64> = preparation.gaps(margins).collect();
-        // A score is a sum of terms: one for its set, and one for the covariates.
-        let terms = |set: usize| {
-            let columns = schema.columns(set);
-            let covariates = preparation
-                .slopes
-                .as_ref()
-                .map(|slopes| -product(slopes.get(.., columns.clone()), weights[set].as_ref()));
-            let covariates = covariates.map(|weights| (schema.covariate_columns(), weights));
-            [(columns, weights[set].clone())].into_iter().chain(covariates).collect::<Vec<_>>()
-        };
-        let terms: Vec<_> = (0..weights.len()).map(terms).collect();
-        let total = |part: &Part| -> Vec<Mat<f64>> {
-            let sum = |terms: &Vec<(Range<usize>, Mat<f64>)>| {
-                terms
-                    .iter()
-                    .map(|(columns, weights)| part(columns.clone(), weights.as_ref()))
-                    .reduce(|a, b| a + b)
-            };
-            terms.iter().filter_map(sum).collect()
-        };
-        let images = total(&|columns, weights| scatter.image(columns, weights));
-        let means = total(&|columns, weights| {
-            product(faer::RowRef::from_slice(&gaps[columns]).as_mat(), weights)
-        });
-        let centred = |a: usize, b: usize, k: usize| match scatter {
-            Scatter::Product(_) => terms[a]
-                .iter()
-                .map(|(columns, weights)| dot(weights.col(k), images[b].get(columns.clone(), k)))
-                .sum(),
-            Scatter::Root(_) => dot(images[a].col(k), images[b].col(k)),
-        };
-        let sum = |set: usize, k: usize| margins.weight * means[set][(0, k)];
-        let product = |a, b, k| centred(a, b, k) + sum(a, k) * means[b][(0, k)];
-        Self::with_sums(weights.len(), weights[0].ncols(), margins.weight, sum, product)
     }
 
     /// The number of components.

@@ -1,9 +1,9 @@
 //! Whitening one set: by Cholesky where that is provably accurate, else through its axes.
 
 use super::basis::{Map, RowGramInverse, blend};
-use super::{Basis, Problem, Products};
+use super::{Basis, Covariance};
 use crate::Result;
-use crate::linalg::{self, scale_columns, scale_rows};
+use crate::linalg::{self, scale_rows};
 use crate::moments::{WELL_CONDITIONED, exceeds};
 use crate::threads::alongside;
 use faer::Mat;
@@ -11,7 +11,7 @@ use faer::Mat;
 /// From this size on, solving with a triangle is faster than inverting it.
 const SOLVE_FROM: usize = 256;
 
-impl Problem<'_> {
+impl Covariance<'_> {
     /// Whitens a set in the metric `S + ridge·I`, or `I` for an infinite ridge, after any PCA.
     /// Constant and collinear directions are left out.
     ///
@@ -35,12 +35,12 @@ impl Problem<'_> {
         Ok(self.axes(set, scale, pca, ridge > 0.0, gram)?.shrunk(ridge))
     }
 
-    /// [Whitens](Problem::whiten) each set with its ridge.
+    /// [Whitens](Covariance::whiten) each set with its ridge.
     ///
     /// # Errors
     /// [`Error::NoConvergence`](crate::Error::NoConvergence).
     pub fn whiten_all(&self, ridges: &[f64]) -> Result<Vec<Basis>> {
-        let work = self.schema().width() * self.products.height().pow(2) / 16;
+        let work = self.schema().width() * self.data().height().pow(2) / 16;
         alongside(ridges.len(), work, |set| self.whiten(set, ridges[set])).into_iter().collect()
     }
 
@@ -56,38 +56,11 @@ impl Problem<'_> {
     }
 
     pub(super) fn is_wide(&self, set: usize) -> bool {
-        self.products.gram().is_none() && self.products.height() <= self.columns(set).len()
+        self.data().is_wide(self.columns(set).len())
     }
 
-    /// What takes the stand-in rows to rows whose product is the scaled set's covariance.
-    fn row_factors(&self, scale: &[f64]) -> Vec<f64> {
-        scale.iter().map(|scale| scale * self.unit.sqrt()).collect()
-    }
-
-    pub(super) fn scaled_rows(&self, set: usize, scale: &[f64]) -> Mat<f64> {
-        self.products.scaled(self.columns(set).start, &self.row_factors(scale))
-    }
-
-    /// `ZᵀZ` for the scaled set, or `ZZᵀ` if it is wide. They share their eigenvalues.
     pub(super) fn smaller_gram(&self, set: usize, scale: &[f64]) -> Mat<f64> {
-        let columns = self.columns(set);
-        if let Some(gram) = self.products.gram() {
-            let mut own = linalg::owned(gram.get(columns.clone(), columns));
-            scale_columns(&mut own, |j| scale[j] * self.unit);
-            scale_rows(&mut own, scale);
-            return own;
-        }
-        if !self.is_wide(set) {
-            return linalg::gram(self.scaled_rows(set, scale).as_ref());
-        }
-        let to_z = self.std_devs[columns.clone()].iter().copied().map(linalg::reciprocal);
-        if let Products::InPlace(rows) = self.products
-            && let Some(gram) = &rows.unit_grams[set]
-            && to_z.eq(scale.iter().copied())
-        {
-            return linalg::owned(gram.as_ref());
-        }
-        self.products.scaled_row_gram(columns.start, &self.row_factors(scale))
+        self.data().smaller_gram(self.scaled(set, scale))
     }
 
     /// Each column's rounding, in scaled units.
@@ -107,7 +80,7 @@ impl Problem<'_> {
         }
         let floor = self.scaled_noise(set, &to_z).fold(0.0, f64::max).powi(2);
         let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
-        let judged = self.products.gram().is_some()
+        let judged = self.data().gram().is_some()
             && !self.margins.unguarded
             && floor.max(share) <= WELL_CONDITIONED;
         // Features that are ill conditioned by nature need to be sound only with their ridge.
@@ -126,7 +99,7 @@ impl Problem<'_> {
             return None;
         }
         let lower = linalg::cholesky(metric).filter(|lower| linalg::is_finite(lower.as_ref()))?;
-        if live.len() == scale.len() && live.len() >= SOLVE_FROM && self.products.gram().is_some() {
+        if live.len() == scale.len() && live.len() >= SOLVE_FROM && self.data().gram().is_some() {
             let map = Map::Factored { scale: to_z, lower };
             return Some(Basis { set, map, scores: Mat::new(), variances: Vec::new(), note: None });
         }
@@ -171,9 +144,9 @@ impl Problem<'_> {
     }
 
     pub(super) fn explicit(&self, set: usize, weights: Mat<f64>) -> Basis {
-        let scores = match self.products.gram() {
+        let scores = match self.data().gram() {
             Some(_) => Mat::new(),
-            None => self.products.image(self.columns(set), weights.as_ref()) * self.unit.sqrt(),
+            None => self.data().apply(self.columns(set), weights.as_ref()) * self.unit.sqrt(),
         };
         Basis { set, map: Map::Dense(weights), scores, variances: Vec::new(), note: None }
     }

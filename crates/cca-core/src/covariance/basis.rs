@@ -1,6 +1,6 @@
 //! Coordinates in which a set is white.
 
-use super::Problem;
+use super::Covariance;
 use crate::Note;
 use crate::linalg::{
     owned, place_rows, product, scale_columns, scale_rows, select_rows, solve_cholesky,
@@ -8,7 +8,7 @@ use crate::linalg::{
 };
 use faer::{Mat, MatRef};
 
-/// Directions `W` in one set with `Wᵀ(S + γI)W = I`, from [`Problem::whiten`].
+/// Directions `W` in one set with `Wᵀ(S + γI)W = I`, from [`Covariance::whiten`].
 #[derive(Debug, Clone)]
 pub struct Basis {
     pub(super) set: usize,
@@ -51,7 +51,7 @@ impl Basis {
     }
 
     /// Raw weights `W·directions`.
-    pub fn weights(&self, problem: &Problem, directions: MatRef<f64>) -> Mat<f64> {
+    pub fn weights(&self, covariance: &Covariance, directions: MatRef<f64>) -> Mat<f64> {
         match &self.map {
             Map::Dense(weights) => product(weights.as_ref(), directions),
             Map::Factored { scale, lower } => {
@@ -61,8 +61,11 @@ impl Basis {
                 weights
             }
             Map::Dual { scale, inverse, .. } => {
-                let mix = self.mix(problem, inverse, directions);
-                twice_scaled(problem.products.pull(problem.columns(self.set), mix.as_ref()), scale)
+                let mix = self.mix(covariance, inverse, directions);
+                twice_scaled(
+                    covariance.data().apply_transposed(covariance.columns(self.set), mix.as_ref()),
+                    scale,
+                )
             }
         }
     }
@@ -70,11 +73,11 @@ impl Basis {
     /// The mix of the stand-in rows that makes up the weights of `directions`.
     pub(super) fn mix(
         &self,
-        problem: &Problem,
+        covariance: &Covariance,
         inverse: &RowGramInverse,
         directions: MatRef<f64>,
     ) -> Mat<f64> {
-        let mut directions = directions * problem.unit.sqrt();
+        let mut directions = directions * covariance.unit.sqrt();
         match inverse {
             RowGramInverse::Diagonal(values) => {
                 scale_rows(&mut directions, values);
@@ -90,15 +93,15 @@ impl Basis {
     }
 
     /// `W` itself.
-    pub fn all_weights(&self, problem: &Problem) -> Mat<f64> {
+    pub fn all_weights(&self, covariance: &Covariance) -> Mat<f64> {
         match &self.map {
             Map::Dense(weights) => weights.clone(),
-            _ => self.weights(problem, Mat::identity(self.size(), self.size()).as_ref()),
+            _ => self.weights(covariance, Mat::identity(self.size(), self.size()).as_ref()),
         }
     }
 
     /// `rows·W`, for centred rows in raw units.
-    pub fn coordinates(&self, problem: &Problem, rows: MatRef<f64>) -> Mat<f64> {
+    pub fn coordinates(&self, covariance: &Covariance, rows: MatRef<f64>) -> Mat<f64> {
         match &self.map {
             Map::Dense(weights) => product(rows, weights.as_ref()),
             Map::Factored { scale, lower } => {
@@ -109,14 +112,14 @@ impl Basis {
             }
             Map::Dual { scale, inverse, .. } => {
                 let scaled = twice_scaled(rows.transpose().to_owned(), scale);
-                let image = problem.products.image(problem.columns(self.set), scaled.as_ref());
+                let image = covariance.data().apply(covariance.columns(self.set), scaled.as_ref());
                 let all = Mat::identity(self.size(), self.size());
-                product(image.transpose(), self.mix(problem, inverse, all.as_ref()).as_ref())
+                product(image.transpose(), self.mix(covariance, inverse, all.as_ref()).as_ref())
             }
         }
     }
 
-    /// For [principal axes](Problem::principal): the factor on each that turns it into a
+    /// For [principal axes](Covariance::principal): the factor on each that turns it into a
     /// coordinate of the basis for `ridge`.
     pub fn shrinkage(&self, ridge: f64) -> Vec<f64> {
         let (data, penalty) = blend(ridge);
@@ -124,6 +127,11 @@ impl Basis {
             .iter()
             .map(|variance| (variance / (data * variance + penalty)).sqrt())
             .collect()
+    }
+
+    /// For [principal axes](Covariance::principal): the variance along each, in descending order.
+    pub fn variances(&self) -> &[f64] {
+        &self.variances
     }
 
     /// What the user should know about collinear columns.

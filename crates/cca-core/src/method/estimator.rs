@@ -1,7 +1,7 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
+use crate::method::{checked_needs, fit_rows};
 use crate::threads::in_pool;
-use crate::training::{checked_needs, fit_rows};
 use crate::{
     Error, Impute, Model, Moments, Monitor, Needs, Options, Pca, Problem, Result, Schema, Sets,
     Solver, Training,

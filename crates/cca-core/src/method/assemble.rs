@@ -2,9 +2,10 @@
 
 use super::{Problem, Solution};
 use crate::ScoreMap;
+use crate::ScoreSums;
 use crate::error::Degeneracy;
 use crate::linalg::{reciprocal, scale_columns, scale_rows};
-use crate::model::{FittedSet, ScoreSums};
+use crate::model::FittedSet;
 use crate::{Error, Model, Result};
 use faer::Mat;
 
@@ -19,7 +20,7 @@ impl Problem<'_> {
     ) -> Result<Model> {
         let (sets, count) = (maps.len(), solution.criterion.len());
         let mut factors: Vec<f64> = (0..sets * count)
-            .map(|j| (sums.squares(j / count, j % count) * self.unit).sqrt().recip())
+            .map(|j| (sums.squares(j / count, j % count) * self.unit()).sqrt().recip())
             .collect();
         if count == 0 || !factors.iter().all(|factor| factor.is_normal()) {
             return Err(Error::Degenerate(Degeneracy::ConstantScores));
@@ -30,7 +31,7 @@ impl Problem<'_> {
                 &self
                     .spreads(set)
                     .iter()
-                    .map(|spread| reciprocal(*spread) * self.unit)
+                    .map(|spread| reciprocal(*spread) * self.unit())
                     .collect::<Vec<_>>(),
             );
         }
@@ -57,7 +58,7 @@ impl Problem<'_> {
                 let factors = &factors[set * count..][..count];
                 map.scale(factors);
                 let score_correlations = own.map(|mut own| {
-                    scale_columns(&mut own, |k| factors[k] * self.unit);
+                    scale_columns(&mut own, |k| factors[k] * self.unit());
                     scale_rows(&mut own, factors);
                     own
                 });
@@ -72,7 +73,7 @@ impl Problem<'_> {
             schema: self.margins.schema.clone(),
             rows: self.margins.rows,
             rows_read: self.margins.rows,
-            freedom: self.freedom,
+            freedom: self.freedom(),
             design: self.margins.design,
             has_means: self.margins.has_means(),
             // The decomposition is more accurate than the correlation of the scores that it implies.

@@ -1,87 +1,13 @@
-//! What a method sees of its training rows, and how they are brought into that form.
+//! From rows to the training data that a method asked for, and on to its model.
 
 use crate::moments::{InPlace, ensure_room};
 use crate::pick::Pick;
 use crate::prepare::{Prepared, Step};
 use crate::sampling::TUNING_FOLDS;
 use crate::threads::fan_out;
-use crate::{Error, Estimator, Model, Moments, Options, Problem, Result, Schema, Sets};
-
-/// What a method must see of its training rows, beyond their [`Moments`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Needs {
-    /// The rows themselves; such a method cannot be streamed.
-    pub rows: bool,
-    /// The moments of each of several folds, for tuning.
-    pub folds: bool,
-    /// [`Training::fourth_moments`], which takes a second look at the rows.
-    pub fourth_moments: bool,
-    /// [`Problem::covariances`] will be called many times, so a copy of wide rows pays.
-    pub many_products: bool,
-}
-
-/// The training data, in the forms that an estimator's [`Needs`] asked for.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Training<'a> {
-    /// All training rows, with covariates removed and ready to be whitened.
-    pub problem: &'a Problem<'a>,
-    /// The summaries of the tuning folds that have rows.
-    pub folds: &'a [Moments],
-    /// For each set, the weighted mean over rows of `Σ zᵢ²zⱼ²` over `i ≠ j`, on z-scores.
-    pub fourth_moments: &'a [f64],
-    /// The rows, complete and all of positive weight.
-    pub rows: Option<&'a Sets<'a>>,
-    /// Whether this is a part of the data, which may have fewer components than were asked of the
-    /// full fit.
-    pub resample: bool,
-}
-
-impl<'a> Training<'a> {
-    pub(crate) fn of(problem: &'a Problem<'a>, resample: bool) -> Self {
-        Self { problem, folds: &[], fourth_moments: &[], rows: None, resample }
-    }
-
-    /// The number of components to fit, of `available`: those asked for, or at most `default`.
-    ///
-    /// # Errors
-    /// [`Error::TooManyComponents`].
-    pub fn components(&self, available: usize, default: usize) -> Result<usize> {
-        match self.problem.options().components {
-            Some(asked) if asked > available && !self.resample => {
-                Err(Error::TooManyComponents { asked, available })
-            }
-            asked => Ok(asked.unwrap_or(default).min(available)),
-        }
-    }
-}
-
-impl Needs {
-    /// Why the moments of folds are not enough, if they are not.
-    pub(crate) fn beyond_folds(self, options: &Options) -> Option<&'static str> {
-        self.holding_rows(options).or(self.fourth_moments.then_some("the analytic ridge"))
-    }
-
-    /// About the most numbers that solving holds at once, beyond the rows or their moments.
-    pub(crate) fn solving_cells(self, schema: &Schema, rows: usize) -> usize {
-        let (width, side) = (schema.width(), schema.width().min(rows));
-        // An eigendecomposition with its workspace; of wide data, one for each set.
-        let decomposing = (if rows > width { 5 } else { 8 }) * side * side;
-        // Tuning holds the moments and the bases of all its training parts.
-        let tuning = if self.folds { TUNING_FOLDS * side * (width + 2 * side) } else { 0 };
-        let without_covariates = schema.covariates().map_or(0, |_| side * width);
-        decomposing + tuning + without_covariates
-    }
-
-    pub(crate) fn ensure_room_to_solve(self, schema: &Schema, rows: usize) -> Result<()> {
-        ensure_room(schema.width(), self.solving_cells(schema, rows))
-    }
-
-    /// Why all rows must be held, if they must.
-    pub(crate) fn holding_rows(self, options: &Options) -> Option<&'static str> {
-        self.rows.then_some("this method").or(Step::all(options).find_map(Step::holds_rows))
-    }
-}
+use crate::{
+    Error, Estimator, Model, Moments, Needs, Options, Problem, Result, Schema, Sets, Training,
+};
 
 pub(crate) fn checked_needs(
     estimator: &(impl Estimator + ?Sized),
@@ -162,7 +88,7 @@ fn fit_complete(
     if !needs.many_products
         && let Some(wide) = InPlace::of(sets, rows, whitens_z_scores, &options.monitor)?
     {
-        return solve(Problem::in_place(&wide, options)?, &[]);
+        return solve(Problem::of(&wide.margins, &wide, options)?, &[]);
     }
     solve(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
 }

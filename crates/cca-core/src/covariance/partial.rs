@@ -1,0 +1,75 @@
+//! Partialling the covariates out of the products.
+
+use super::Covariance;
+use crate::error::Degeneracy;
+use crate::linalg::{self, add_product, product};
+use crate::{Error, Result};
+use faer::Mat;
+
+/// A covariate with less than this fraction outside the others' span is wholly inside it.
+const OUTSIDE_SPAN: f64 = 1e-8;
+
+/// The regression of the sets on the covariates.
+pub(crate) struct Regression {
+    /// Whitens the covariates.
+    pub weights: Mat<f64>,
+    /// A row for each covariate, and a column for each of the sets' variables.
+    pub slopes: Mat<f64>,
+    /// As columns, the combinations of covariates that do not vary.
+    pub unseen: Option<Mat<f64>>,
+}
+
+impl Covariance<'_> {
+    pub(crate) fn remove_covariates(&mut self) -> Result<Regression> {
+        let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
+        let basis = self.whiten(sets, 0.0)?;
+        if basis.size() + 2 > self.freedom {
+            let (rows, block) = (self.margins.rows, &self.schema().blocks[sets]);
+            let levels =
+                |category: &crate::Category| (category.column.clone(), category.levels.len());
+            return Err(Error::Degenerate(Degeneracy::TooManyCovariates {
+                covariates: block.width,
+                rows,
+                categories: block.categories.iter().map(levels).collect(),
+            }));
+        }
+        let weights = basis.all_weights(self);
+        let (unseen, root) = (self.unseen(&weights), self.unit.sqrt());
+        let orthonormal = &weights * root;
+        let (residuals, along) = self
+            .data()
+            .project_out((covariates.clone(), orthonormal.as_ref()), basis.scores.as_ref());
+        let slopes = product(orthonormal.as_ref(), along.get(.., ..covariates.start));
+        self.residuals = Some(residuals);
+        self.freedom -= basis.size();
+        self.unit = self.margins.unit(self.freedom);
+        self.spreads = self.data().norms(self.unit.sqrt());
+        for j in 0..covariates.start {
+            // A residual also carries the rounding of what was subtracted from it.
+            let inherited: f64 = slopes
+                .col(j)
+                .iter()
+                .zip(&self.noise[covariates.clone()])
+                .map(|(slope, noise)| slope.abs() * noise)
+                .sum();
+            self.noise[j] = (self.noise[j] + inherited).max(self.tolerance() * self.std_devs[j]);
+        }
+        self.silence_constants();
+        Ok(Regression { weights, slopes, unseen })
+    }
+
+    /// The combinations of covariates that these whitening weights leave out, if there are any.
+    fn unseen(&self, weights: &Mat<f64>) -> Option<Mat<f64>> {
+        let (block, (width, rank)) = (self.schema().sets, weights.shape());
+        if rank == width {
+            return None;
+        }
+        // Each covariate less its regression on the whitened ones, where that is not nothing.
+        let (mut left, spreads) = (Mat::identity(width, width), self.spreads(block));
+        let slopes = self.covariances(block, block, weights.as_ref());
+        add_product(left.as_mut(), weights.as_ref(), slopes.transpose(), -1.0);
+        let involved: Vec<usize> =
+            (0..width).filter(|&j| spreads[j] == 0.0 || left[(j, j)] > OUTSIDE_SPAN).collect();
+        Some(linalg::select_columns(left.as_ref(), &involved))
+    }
+}
