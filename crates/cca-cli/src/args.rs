@@ -1,8 +1,7 @@
 //! The command line.
 
-use cca_core::{Impute, Pca};
+use crate::settings::SettingArgs;
 use cca_data::{DecimalMark, DropNa, ReadOptions};
-use cca_extras::{Backend, Criterion, KernelName, Method, Penalty, Sparsity};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use std::path::PathBuf;
@@ -58,13 +57,6 @@ const NEED_ROWS: [&str; 16] = [
     "repeats",
 ];
 
-/// A choice among the names that the library knows.
-macro_rules! named {
-    ($type:ty) => {
-        PossibleValuesParser::new(<$type>::NAMES).try_map(|name| name.parse::<$type>())
-    };
-}
-
 /// A choice among fixed words.
 fn words<T: Clone + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
@@ -83,10 +75,6 @@ fn named_set(text: &str) -> Result<(String, String), &'static str> {
     parts
         .map(|(name, columns)| (name.trim().into(), columns.into()))
         .ok_or("write NAME=COLS, such as genes=g1:g500")
-}
-
-fn pca(text: &str) -> Result<Pca, Box<dyn std::error::Error + Send + Sync>> {
-    Ok(text.trim().parse::<f64>()?.try_into()?)
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
@@ -109,7 +97,7 @@ pub struct Fit {
     #[command(flatten)]
     pub columns: Columns,
     #[command(flatten)]
-    pub method: MethodArgs,
+    pub settings: SettingArgs,
     #[command(flatten)]
     pub checks: Checks,
     #[command(flatten)]
@@ -156,70 +144,11 @@ pub struct Columns {
     #[arg(
         long,
         value_name = "RULE",
+conflicts_with = "impute",
         ignore_case = true,
         value_parser = words([("used", DropNa::Used), ("any", DropNa::Any), ("never", DropNa::Never)]),
     )]
     pub drop_na: Option<DropNa>,
-    /// Fill missing cells, in place of dropping their rows
-    #[arg(
-        long,
-        value_name = "WITH",
-        ignore_case = true,
-        conflicts_with = "drop_na",
-        value_parser = named!(Impute),
-    )]
-    pub impute: Option<Impute>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Method (a list has one value, or one for each set)")]
-pub struct MethodArgs {
-    /// [default: classical; ridge with --ridge; multiset for three or more sets]
-    #[arg(long, ignore_case = true, value_parser = named!(Method))]
-    pub method: Option<Method>,
-    /// Pairs to keep [default: all for classical, else at most 5]
-    #[arg(long, value_name = "K")]
-    pub components: Option<usize>,
-    /// The backend [default: svd]
-    #[arg(long, ignore_case = true, value_parser = named!(Backend))]
-    pub solver: Option<Backend>,
-    /// Penalties, or auto (analytic), or cv (tuned) [default: auto for ridge, cv for kernel, else
-    /// 0]
-    #[arg(long, value_name = "LIST", allow_negative_numbers = true)]
-    pub ridge: Option<Penalty>,
-    /// Bounds from 1/sqrt(variables) to 1, or cv [default: cv]
-    #[arg(long, value_name = "LIST", allow_negative_numbers = true)]
-    pub sparsity: Option<Sparsity>,
-    /// What multi-set CCA maximizes [default: sumcor]
-    #[arg(long, ignore_case = true, value_parser = named!(Criterion))]
-    pub criterion: Option<Criterion>,
-    /// [default: rbf]
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        ignore_case = true,
-        value_parser = named!(KernelName),
-    )]
-    pub kernel: Vec<KernelName>,
-    /// The kernel's gamma [default for rbf: 1 / the median squared distance]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_negative_numbers = true)]
-    pub kernel_gamma: Vec<f64>,
-    /// The polynomial kernel's degree [default: 3]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pub degree: Vec<u8>,
-    /// Approximate the kernel from this many rows [default: exact up to 3000 rows, then 500]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pub landmarks: Vec<usize>,
-    /// Keep this many principal components first; below 1, that share of the variance
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pca)]
-    pub pca: Vec<Pca>,
-    /// Let penalties, kernels and PCA act on raw units, not on z-scores
-    #[arg(long)]
-    pub no_standardize: bool,
-    /// Directions weaker than this, relative to the strongest, count as collinear [default: 1e-11]
-    #[arg(long, value_name = "TOL", allow_negative_numbers = true)]
-    pub rank_tol: Option<f64>,
 }
 
 #[derive(Args)]
@@ -240,9 +169,6 @@ pub struct Checks {
     /// Draws for 95% intervals, such as 999
     #[arg(long, value_name = "B")]
     pub bootstrap: Option<usize>,
-    /// Seeds every random choice
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    pub seed: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

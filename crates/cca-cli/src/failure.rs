@@ -1,5 +1,6 @@
 //! Errors as the command reports them: the cause, the options that help, and an exit status.
 
+use crate::settings::option_name;
 use cca_core::{Error, short_list};
 use cca_data::DataError;
 use cca_report::output::OutputError;
@@ -41,7 +42,7 @@ fn fit_hint(error: &Error) -> Option<String> {
                  the labels a set of their own with --categorical COLUMN"
             }
             Error::Unused { setting, .. } => {
-                return Some(format!("remove --{setting}, or change --method"));
+                return Some(format!("remove --{}, or change --method", option_name(setting)));
             }
             Error::TooManyVariables { .. } => "add --ridge auto, or --pca K",
             Error::TooManyComponents { .. } => "lower --components",

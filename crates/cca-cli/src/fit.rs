@@ -3,9 +3,8 @@
 use crate::args::{Fit, Format, Outputs};
 use crate::progress::Bar;
 use crate::{Failure, endings, rows};
-use cca_core::{Analysis, Error, Estimator, NoteKind, Options, Stream, Validation};
+use cca_core::{Analysis, Error, Estimator, NoteKind, Stream, Validation};
 use cca_data::{Dataset, DropNa, Selection, Source, read_matrix};
-use cca_extras::{Method, Settings};
 use cca_report::output::{Staging, cannot_write};
 use cca_report::{Exhibit, Report, csv};
 use std::path::Path;
@@ -24,41 +23,23 @@ impl Fit {
             groups: columns.groups.clone(),
             class: columns.class.clone(),
             labels: self.outputs.color_by.iter().cloned().collect(),
-            drop_na: columns.drop_na.or(columns.impute.map(|_| DropNa::Impute)).unwrap_or_default(),
+            drop_na: columns
+                .drop_na
+                .or(self.settings.has("impute").then_some(DropNa::Impute))
+                .unwrap_or_default(),
         }
     }
 
     fn estimator(&self, sets: usize, bar: &Bar) -> Result<Box<dyn Estimator>, Failure> {
-        let (args, mut options) = (&self.method, Options::default());
-        options.components = args.components;
-        options.standardize = !args.no_standardize;
-        options.pca = args.pca.clone();
-        options.impute = self.columns.impute;
-        options.rank_tolerance = args.rank_tol.unwrap_or(options.rank_tolerance);
-        options.seed = self.checks.seed;
-        options.monitor = bar.monitor();
-        let settings = Settings {
-            method: args.method,
-            backend: args.solver,
-            ridge: args.ridge.clone(),
-            kernels: args.kernel.clone(),
-            gammas: args.kernel_gamma.clone(),
-            degrees: args.degree.clone(),
-            landmarks: args.landmarks.clone(),
-            criterion: args.criterion,
-            sparsity: args.sparsity.clone(),
-            options,
-        };
+        let settings = self.settings.parsed()?;
         let method = settings.method(sets);
-        let unused = |setting| Err(Error::Unused { setting, method: method.name() }.into());
-        match (matches!(method, Method::WithinClass | Method::Discriminant), &self.columns.class) {
-            (true, None) => Err(Error::MissingClasses.into()),
-            (false, Some(_)) => unused("class"),
-            _ if args.no_standardize && method == Method::Classical && args.pca.is_empty() => {
-                unused("no-standardize")
-            }
-            _ => Ok(settings.estimator(sets)?),
-        }
+        let mut estimator = match (method.tags.uses_classes, &self.columns.class) {
+            (true, None) => Err(Error::MissingClasses),
+            (false, Some(_)) => Err(Error::Unused { setting: "class", method: method.name }),
+            _ => settings.estimator(sets),
+        }?;
+        estimator.options_mut().monitor = bar.monitor();
+        Ok(estimator)
     }
 
     fn validation(&self) -> Result<Validation, Failure> {
@@ -68,8 +49,7 @@ impl Fit {
             .repeats(checks.repeats)
             .split_half(checks.split_half.unwrap_or(0))
             .permutations(checks.permutations.unwrap_or(0))
-            .bootstrap(checks.bootstrap.unwrap_or(0))
-            .seed(checks.seed);
+            .bootstrap(checks.bootstrap.unwrap_or(0));
         validation.check()?;
         Ok(validation)
     }
@@ -152,6 +132,8 @@ fn command_line() -> String {
 
 pub fn run(args: &Fit) -> Result<(), Failure> {
     let (outputs, validation) = (&args.outputs, args.validation()?);
+    // A mistyped setting should not wait for a large file.
+    args.settings.parsed()?;
     let main = outputs.output.as_deref().unwrap_or(Path::new("-"));
     let files: Vec<&Path> = [&outputs.html, &outputs.scores, &outputs.save]
         .into_iter()
@@ -176,9 +158,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
         .filter(|_| plotted)
         .map(|dataset| args.exhibit(dataset, &analysis))
         .transpose()?;
-    let report = Report::of(&analysis)
-        .made_with("Seed", args.checks.seed)
-        .made_with("Command", command_line());
+    let report = Report::of(&analysis).made_with("Command", command_line());
     let write_report = |staging: &mut Staging, path: &Path, format: Format| {
         staging.write(path, |out| {
             match format {

@@ -8,6 +8,7 @@ mod failure;
 mod fit;
 mod progress;
 mod rows;
+mod settings;
 
 use args::{Cli, Command};
 use clap::Parser;

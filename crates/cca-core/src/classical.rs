@@ -1,5 +1,6 @@
 //! Classical canonical correlation analysis.
 
+use crate::SettingList;
 use crate::linalg::complete;
 use crate::sampling::Design;
 use crate::{
@@ -51,6 +52,10 @@ impl Estimator for Cca {
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         schema.require_pair("classical CCA")?;
         Ok(Needs::default())
+    }
+
+    fn settings(&self) -> SettingList {
+        self.options.scale_free_settings()
     }
 
     fn solve(&self, training: &Training) -> Result<Model> {

@@ -25,6 +25,7 @@ mod prepare;
 pub mod random;
 mod sampling;
 mod score_sums;
+mod setting;
 mod solver;
 mod table;
 pub mod threads;
@@ -49,6 +50,7 @@ pub use monitor::{Monitor, Progress};
 pub use note::{Note, NoteKind, short_list};
 pub use options::{Impute, Options, Pca, per_set};
 pub use score_sums::ScoreSums;
+pub use setting::{SettingList, SettingValue};
 pub use solver::{Eigen, Solver, Svd};
 pub use table::{Column, Table, Values};
 pub use validate::{

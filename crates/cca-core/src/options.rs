@@ -1,6 +1,6 @@
 //! The settings that every method shares.
 
-use crate::{Error, Monitor, Result, Schema, Solver, Svd};
+use crate::{Error, Monitor, Result, Schema, SettingList, SettingValue, Solver, Svd};
 use std::sync::Arc;
 
 /// How missing cells are filled, with values learned from the training rows.
@@ -57,7 +57,7 @@ pub struct Options {
     pub impute: Option<Impute>,
     /// Directions weaker than this, relative to the strongest, count as collinear.
     pub rank_tolerance: f64,
-    /// Seeds the folds of tuning and the choice of landmarks.
+    /// Seeds every random choice: tuning folds, landmarks, and the draws of the checks.
     pub seed: u64,
     /// The progress and cancel hook.
     pub monitor: Monitor,
@@ -79,6 +79,29 @@ impl Default for Options {
 }
 
 impl Options {
+    /// These settings by name, for a method to [add its own to](crate::Estimator::settings).
+    pub fn settings(&self) -> SettingList {
+        let pca = self.pca.iter().map(|pca| match *pca {
+            Pca::Components(count) => SettingValue::from(count),
+            // 1 would be read as a count.
+            Pca::Share(share) => share.min(1_f64.next_down()).into(),
+        });
+        SettingList::with_room()
+            .with("components", self.components)
+            .with("solver", SettingValue::word(self.solver.built_in().unwrap_or("own")))
+            .with("pca", pca.collect::<SettingValue>())
+            .with("impute", self.impute.map(|rule| SettingValue::word(rule.name())))
+            .with("standardize", self.standardize)
+            .with("rank-tol", self.rank_tolerance)
+            .with("seed", self.seed)
+    }
+
+    /// The same for a method whose result does not depend on the variables' units, so that
+    /// standardizing matters only to PCA.
+    pub fn scale_free_settings(&self) -> SettingList {
+        if self.pca.is_empty() { self.settings().without("standardize") } else { self.settings() }
+    }
+
     pub(crate) fn check(&self, schema: &Schema) -> Result<()> {
         if self.components == Some(0) {
             return Err(Error::option("components", 0, "at least 1"));

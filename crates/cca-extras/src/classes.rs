@@ -1,7 +1,9 @@
 //! The methods that use class labels. Neither forms an `n × n` matrix.
 
 use crate::Penalty;
+use crate::given::Given;
 use crate::linear::{Directions, Linear, Whitened};
+use cca_core::SettingList;
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
@@ -36,6 +38,11 @@ macro_rules! class_estimator {
                 Self::default()
             }
 
+            pub(crate) fn from_given(given: &Given) -> Result<Self> {
+                let default = Self::new();
+                Ok(Self { ridge: default.ridge.or_given(given)?, ..default })
+            }
+
             /// Sets the penalty, which wide data need.
             #[must_use]
             pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
@@ -45,6 +52,10 @@ macro_rules! class_estimator {
 
         impl Estimator for $estimator {
             options_accessors!();
+
+            fn settings(&self) -> SettingList {
+                self.ridge.settings(&self.options)
+            }
 
             fn needs(&self, schema: &Schema) -> Result<Needs> {
                 schema.require_pair($name)?;

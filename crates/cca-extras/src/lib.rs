@@ -14,13 +14,14 @@ macro_rules! options_accessors {
 }
 
 mod classes;
+mod given;
 mod iterate;
 mod kernel;
 mod linear;
 mod multiset;
 mod penalty;
+pub mod registry;
 mod ridge;
-mod settings;
 mod sparse;
 mod tensor;
 mod threshold;
@@ -32,8 +33,8 @@ pub use classes::{DiscriminantCca, WithinClassCca};
 pub use kernel::{KernelCca, KernelChoice};
 pub use multiset::{Criterion, MultisetCca};
 pub use penalty::Penalty;
+pub use registry::Settings;
 pub use ridge::{Pls, RidgeCca};
-pub use settings::{Backend, KernelName, Method, Settings};
 pub use sparse::{SparseCca, Sparsity};
 pub use tensor::TensorCca;
 

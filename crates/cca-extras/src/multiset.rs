@@ -1,8 +1,11 @@
 //! CCA of three or more sets.
 
 use crate::Penalty;
+use crate::given::Given;
 use crate::iterate::iterate;
 use crate::linear::{Directions, Linear, Whitened};
+use cca_core::SettingList;
+use cca_core::SettingValue;
 use cca_core::faer::{Mat, MatRef};
 use cca_core::linalg::{Eigenpairs, add_product, complete, dot, leading_eigen, product};
 use cca_core::{Declaration, Tags};
@@ -19,6 +22,8 @@ pub enum Criterion {
     /// The variance of the scores' first principal component (Carroll 1968).
     Maxvar,
 }
+
+cca_core::names!(Criterion, "the criterion", Sumcor = "sumcor", Maxvar = "maxvar");
 
 /// Multi-set CCA. With two sets it is classical or ridge CCA.
 ///
@@ -37,6 +42,12 @@ impl MultisetCca {
         Self::default()
     }
 
+    pub(crate) fn from_given(given: &Given) -> Result<Self> {
+        let default = Self::new();
+        let criterion = given.one("criterion")?.unwrap_or(default.criterion);
+        Ok(Self { ridge: default.ridge.or_given(given)?, criterion, ..default })
+    }
+
     /// Sets the penalty.
     #[must_use]
     pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
@@ -52,6 +63,11 @@ impl MultisetCca {
 
 impl Estimator for MultisetCca {
     options_accessors!();
+
+    fn settings(&self) -> SettingList {
+        let criterion = SettingValue::word(self.criterion.name());
+        self.ridge.settings(&self.options).without("solver").with("criterion", criterion)
+    }
 
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         self.ridge.needs(schema)

@@ -1,6 +1,8 @@
 //! How large a ridge is, and the analytic choice of it.
 
+use crate::given::Given;
 use cca_core::{Error, Needs, Problem, Result, Schema, Training, per_set};
+use cca_core::{Options, SettingList, SettingValue};
 use std::str::FromStr;
 
 /// The `γ` of `S + γ·I`, for each set. It acts on z-scores unless standardizing is turned off.
@@ -59,6 +61,33 @@ impl FromStr for Penalty {
 }
 
 impl Penalty {
+    /// The penalty that was given, or else this one.
+    pub(crate) fn or_given(self, given: &Given) -> Result<Self> {
+        Ok(match (given.one("ridge")?.unwrap_or(self), given.list("ridge-grid")?) {
+            (Self::Cv, grid) if !grid.is_empty() => Self::Grid(grid),
+            (penalty, _) => penalty,
+        })
+    }
+
+    /// `settings` with `ridge`, and `ridge-grid` if it is tuned.
+    pub fn added_to(&self, settings: SettingList) -> SettingList {
+        let values = || self.values().iter().copied().collect::<SettingValue>();
+        match self {
+            Self::Given(_) => settings.with("ridge", values()),
+            Self::Auto => settings.with("ridge", SettingValue::word("auto")),
+            Self::Cv | Self::Grid(_) => {
+                settings.with("ridge", SettingValue::word("cv")).with("ridge-grid", values())
+            }
+        }
+    }
+
+    /// The settings of a method that depends on the variables' units only through this penalty.
+    pub(crate) fn settings(&self, options: &Options) -> SettingList {
+        let is_zero =
+            matches!(self, Self::Given(values) if values.iter().all(|value| *value == 0.0));
+        self.added_to(if is_zero { options.scale_free_settings() } else { options.settings() })
+    }
+
     /// The values that the user wrote.
     pub(crate) fn values(&self) -> &[f64] {
         match self {

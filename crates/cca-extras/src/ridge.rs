@@ -1,8 +1,10 @@
 //! Ridge CCA, and partial least squares as its limit.
 
 use crate::Penalty;
+use crate::given::Given;
 use crate::linear::{Linear, whiten};
 use cca_core::Declaration;
+use cca_core::SettingList;
 use cca_core::faer::Mat;
 use cca_core::{Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
 
@@ -29,6 +31,11 @@ impl RidgeCca {
         Self::default()
     }
 
+    pub(crate) fn from_given(given: &Given) -> Result<Self> {
+        let default = Self::new();
+        Ok(Self { ridge: default.ridge.or_given(given)?, ..default })
+    }
+
     /// Sets the penalty: `0.1`, `[1.0, 0.25]` or `Penalty::Cv`, say.
     #[must_use]
     pub fn ridge(self, ridge: impl Into<Penalty>) -> Self {
@@ -42,6 +49,10 @@ impl Linear for RidgeCca {
 
 impl Estimator for RidgeCca {
     options_accessors!();
+
+    fn settings(&self) -> SettingList {
+        self.ridge.added_to(self.options.settings())
+    }
 
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         schema.require_pair("ridge CCA")?;

@@ -1,11 +1,14 @@
 //! Sparse CCA by penalized matrix decomposition.
 
 use crate::DEFAULT_COMPONENTS;
+use crate::given::Given;
 use crate::iterate::{self, Stop, iterate};
 use crate::linear::{Whitened, raw_weights, whiten};
 use crate::penalty::numbers;
 use crate::threshold::bounded_direction;
 use crate::tuning::{Axis, Search};
+use cca_core::SettingList;
+use cca_core::SettingValue;
 use cca_core::faer::{ColRef, Mat};
 use cca_core::linalg::{dot, reciprocal, scale_rows};
 use cca_core::{Declaration, Tags};
@@ -68,6 +71,10 @@ impl SparseCca {
     /// With tuned bounds.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn from_given(given: &Given) -> Result<Self> {
+        Ok(Self::new().sparsity(given.one::<Sparsity>("sparsity")?.unwrap_or_default()))
     }
 
     /// Sets the bounds.
@@ -179,6 +186,14 @@ fn starts(
 
 impl Estimator for SparseCca {
     options_accessors!();
+
+    fn settings(&self) -> SettingList {
+        let sparsity = match &self.sparsity {
+            Sparsity::Given(bounds) => bounds.iter().copied().collect(),
+            Sparsity::Cv => SettingValue::word("cv"),
+        };
+        self.options.settings().without("solver").with("sparsity", sparsity)
+    }
 
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         schema.require_pair("sparse CCA")?;

@@ -1,8 +1,10 @@
 //! Tensor CCA: the CP decomposition of the whitened sets' mean outer product.
 
+use crate::given::Given;
 use crate::iterate::iterate;
 use crate::linear::{Directions, gains, whiten};
 use crate::{DEFAULT_COMPONENTS, Penalty};
+use cca_core::SettingList;
 use cca_core::error::Degeneracy;
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
@@ -37,6 +39,11 @@ impl TensorCca {
     /// Without a ridge.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn from_given(given: &Given) -> Result<Self> {
+        let default = Self::new();
+        Ok(Self { ridge: default.ridge.or_given(given)?, ..default })
     }
 
     /// Sets the penalty: given or analytic.
@@ -185,6 +192,10 @@ impl Tensor {
 
 impl Estimator for TensorCca {
     options_accessors!();
+
+    fn settings(&self) -> SettingList {
+        self.ridge.settings(&self.options).without("solver")
+    }
 
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         if self.ridge.is_tuned() {

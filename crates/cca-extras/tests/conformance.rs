@@ -7,7 +7,7 @@ use cca_core::faer::Mat;
 use cca_core::{
     Error, Estimator, Impute, Model, NewRows, NoteKind, Options, Pca, Result, Sets, Validation,
 };
-use cca_extras::{Criterion, KernelName, Method, Penalty, Settings};
+use cca_extras::Settings;
 use common::*;
 
 struct Subject {
@@ -22,6 +22,10 @@ impl Subject {
         estimator
     }
 
+    fn tags(&self) -> cca_core::Tags {
+        self.settings.method(self.sets).tags
+    }
+
     /// Skewed, so that tensor CCA has something to find.
     fn data(&self, rows: usize, widths: [usize; 3]) -> Vec<Mat<f64>> {
         let skewed = noise(8, rows, 1);
@@ -32,8 +36,7 @@ impl Subject {
     }
 
     fn labelled<'a>(&self, data: &'a [Mat<f64>]) -> Result<Sets<'a>> {
-        let by_class =
-            matches!(self.settings.method, Some(Method::WithinClass | Method::Discriminant));
+        let by_class = self.tags().uses_classes;
         let classes =
             data[1].col(0).iter().map(|value| i32::from(*value > 0.0) + i32::from(*value > 3.0));
         Sets::new(data).and_then(|sets| if by_class { sets.classes(classes) } else { Ok(sets) })
@@ -56,7 +59,7 @@ fn scores_are_those_of_the_fit(subject: &Subject) {
     let data = subject.data(260, [5, 4, 3]);
     assert_fit_describes_scores(subject, &data, &subject.fit(&data).unwrap());
     // Sparse CCA picks variables, so it has no use for PCA.
-    if subject.settings.method != Some(Method::Sparse) {
+    if !subject.tags().selects_variables {
         let reduced = subject.estimator(|options| {
             (options.components, options.pca) = (Some(2), vec![Pca::Components(3)]);
         });
@@ -120,12 +123,12 @@ fn is_invariant(subject: &Subject) {
     assert_same(moved(|value| 1e-4 * value + 50.0).y().loadings(), model.y().loadings(), 1e-5);
     assert_same((-moved(|value| -value).y().loadings()).as_ref(), model.y().loadings(), 1e-6);
     // The folds of tuning follow the rows' order.
-    if !subject.is_tuned() && subject.settings.landmarks.is_empty() {
+    if !subject.is_tuned() && subject.settings.get("landmarks").is_none() {
         let backwards: Vec<Mat<f64>> =
             data.iter().map(|set| set.reverse_rows().to_owned()).collect();
         assert_same(subject.fit(&backwards).unwrap().y().loadings(), model.y().loadings(), 1e-6);
     }
-    if subject.settings.method != Some(Method::Tensor) {
+    if !subject.tags().higher_order {
         let first = subject
             .estimator(|options| options.components = Some(1))
             .fit(&subject.labelled(&data).unwrap())
@@ -146,8 +149,8 @@ fn takes_awkward_columns(subject: &Subject) {
             .weights()
             .is_none_or(|weights| weights.row(5).norm_max() == 0.0 && weights.norm_max() < 100.0)
     );
-    let mut settings = subject.settings.clone();
-    settings.sparsity = settings.sparsity.map(|_| 1.0.into());
+    let sparsity = subject.settings.get("sparsity").map(|_| 1.0);
+    let settings = subject.settings.clone().with("sparsity", sparsity).unwrap();
     let narrow = subject.data(120, [1, 1, 1]);
     let model =
         settings.estimator(subject.sets).unwrap().fit(&subject.labelled(&narrow).unwrap()).unwrap();
@@ -188,12 +191,10 @@ fn can_be_validated(subject: &Subject) {
     assert!(analysis.bootstrap.unwrap().loadings.low.is_all_finite());
 }
 
-/// With each preparation step, and on short and long data, which are dealt differently.
+/// With each preparation step, and on short and long data, which take different routes.
 fn never_sees_held_out_rows(subject: &Subject) {
-    let (sparse, kernel) = (
-        subject.settings.method == Some(Method::Sparse),
-        subject.settings.method == Some(Method::Kernel),
-    );
+    let (sparse, kernel) =
+        (subject.tags().selects_variables, subject.settings.method(subject.sets).name == "kernel");
     for (rows, prepared) in [(70, false), (70, true), (if kernel { 71 } else { 2100 }, false)] {
         let estimator = subject.estimator(|options| {
             options.components = Some(1);
@@ -230,12 +231,23 @@ fn never_sees_held_out_rows(subject: &Subject) {
     }
 }
 
+fn records_its_settings(subject: &Subject) {
+    let data = subject.data(120, [5, 4, 3]);
+    let model = Model::from_bytes(&subject.fit(&data).unwrap().to_bytes().unwrap()).unwrap();
+    let recorded = Settings::of(&model).unwrap();
+    for (name, value) in subject.settings.iter() {
+        assert_eq!(recorded.get(name), Some(value), "{name}");
+    }
+    let again = recorded.estimator(subject.sets).unwrap().fit(&subject.labelled(&data).unwrap());
+    assert_eq!(again.unwrap().to_bytes(), model.to_bytes());
+}
+
 macro_rules! conform {
-    ($($name:ident: $sets:literal, $method:ident $(, $field:ident = $value:expr)*;)*) => {$(
+    ($($name:ident: $sets:literal, $method:literal $(, $setting:literal = $value:expr)*;)*) => {$(
         mod $name {
             use super::*;
-            conform!(@tests Subject { settings: Settings { method: Some(Method::$method), $($field: $value,)* ..Settings::default() }, sets: $sets },
-                scores_are_those_of_the_fit, is_invariant, takes_awkward_columns, refuses_bad_input, can_be_validated, never_sees_held_out_rows);
+            conform!(@tests Subject { settings: Settings::new().with("method", $method).unwrap()$(.with($setting, $value).unwrap())*, sets: $sets },
+                scores_are_those_of_the_fit, is_invariant, takes_awkward_columns, refuses_bad_input, can_be_validated, never_sees_held_out_rows, records_its_settings);
         }
     )*};
     (@tests $subject:expr, $($test:ident),*) => {$(
@@ -247,19 +259,20 @@ macro_rules! conform {
 }
 
 conform! {
-    classical: 2, Classical;
-    ridge_given: 2, Ridge, ridge = Some([0.5, 2.0].into());
-    ridge_analytic: 2, Ridge;
-    ridge_tuned: 2, Ridge, ridge = Some(Penalty::Cv);
-    pls: 2, Pls;
-    kernel_given: 2, Kernel, ridge = Some(0.01.into());
-    kernel_tuned: 2, Kernel, kernels = vec![KernelName::Polynomial, KernelName::Rbf], degrees = vec![2];
-    kernel_low_rank: 2, Kernel, ridge = Some(0.01.into()), landmarks = vec![25];
-    sumcor: 3, Multiset;
-    maxvar_tuned: 3, Multiset, criterion = Some(Criterion::Maxvar), ridge = Some(Penalty::Cv);
-    within_class: 2, WithinClass;
-    discriminant: 2, Discriminant, ridge = Some(Penalty::Cv);
-    sparse_given: 2, Sparse, sparsity = Some(0.7.into());
-    sparse_tuned: 2, Sparse;
-    tensor: 3, Tensor;
+    classical: 2, "classical";
+    ridge_given: 2, "ridge", "ridge" = [0.5, 2.0];
+    ridge_analytic: 2, "ridge";
+    ridge_tuned: 2, "ridge", "ridge" = "cv";
+    ridge_on_a_grid: 2, "ridge", "ridge" = "cv", "ridge-grid" = "0.1,3,20", "solver" = "eigen", "seed" = 4;
+    pls: 2, "pls";
+    kernel_given: 2, "kernel", "ridge" = 0.01;
+    kernel_tuned: 2, "kernel", "kernel" = ["polynomial", "rbf"], "degree" = 2;
+    kernel_low_rank: 2, "kernel", "ridge" = 0.01, "landmarks" = 25;
+    sumcor: 3, "multiset";
+    maxvar_tuned: 3, "multiset", "criterion" = "maxvar", "ridge" = "cv";
+    within_class: 2, "within-class";
+    discriminant: 2, "discriminant", "ridge" = "cv";
+    sparse_given: 2, "sparse", "sparsity" = 0.7;
+    sparse_tuned: 2, "sparse";
+    tensor: 3, "tensor";
 }

@@ -172,7 +172,9 @@ fn errors_name_the_cause_and_the_remedy() {
             &Sets::pair(&with_class, &y).unwrap().classes((0..30).map(|row| row % 2)).unwrap(),
         ),
         TensorCca::new().ridge(1.0).fit(&wide),
-        Settings { sparsity: Some(Sparsity::Cv), ..Settings::default() }
+        Settings::new()
+            .with("sparsity", "cv")
+            .unwrap()
             .estimator(2)
             .and_then(|estimator| estimator.fit(&sets)),
     ];

@@ -30,6 +30,7 @@ mod _native {
         },
         model::{Model, fit},
         report::{Report, analyse},
+        settings::defaults,
         summaries::{Buckets, Moments},
         visible,
     };

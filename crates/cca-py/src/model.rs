@@ -2,13 +2,14 @@
 
 use crate::data::{Array, Data, Matrix, matrix, matrix_from, work_of};
 use crate::report::Report;
-use crate::settings::Parameters;
+use crate::settings::{Parameters, as_parameters, work_of_fit};
 use crate::{value_error, work};
 use cca_core::faer::MatMut;
-use cca_core::{Error, Estimator, NewRows, Note, Term};
+use cca_core::{Error, NewRows, Note, Term};
 use cca_report::output::{OutputError, write_whole};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,10 +24,13 @@ pub fn note_tuple(note: &Note) -> (&'static str, &str) {
 #[pyfunction]
 pub fn fit(py: Python, parameters: Parameters, data: Data) -> PyResult<Model> {
     let sets = data.sets()?;
+    let mut estimator = parameters.estimator_for(&sets)?;
+    let work = work_of_fit(&*estimator, sets.schema(), work_of(&sets));
     let fit = |monitor| {
-        Estimator::fit(&*parameters.estimator(sets.schema().sets().len(), monitor)?, &sets)
+        estimator.options_mut().monitor = monitor;
+        estimator.fit(&sets)
     };
-    work::run(py, parameters.work(work_of(&sets)), fit).map(Model)
+    work::run(py, work, fit).map(Model)
 }
 
 /// A block's name, its width, and its variables' names if it has any.
@@ -61,6 +65,10 @@ impl Model {
 
     fn criterion(&self) -> &[f64] {
         self.0.criterion()
+    }
+
+    fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        as_parameters(py, self.0.settings())
     }
 
     fn parameters(&self) -> Vec<(String, Vec<f64>)> {

@@ -29,10 +29,10 @@ pub fn analyse(
 ) -> PyResult<Report> {
     let sets = data.sets()?;
     let colours = colours.as_ref().map(|(name, labels)| (name.as_str(), labels.texts()));
+    let mut estimator = parameters.estimator_for(&sets)?;
     work::run(py, usize::MAX, |monitor| {
-        let analysis = checks
-            .validation()
-            .run(&*parameters.estimator(sets.schema().sets().len(), monitor)?, &sets)?;
+        estimator.options_mut().monitor = monitor;
+        let analysis = checks.validation().run(&*estimator, &sets)?;
         let mut exhibit =
             plots.then(|| Exhibit::new(&analysis, colours.as_ref().map(|(name, _)| *name)));
         let label = |row: usize| colours.as_ref()?.1.get(row).cloned().flatten().map(Into::into);

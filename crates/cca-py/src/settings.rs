@@ -1,84 +1,82 @@
 //! An estimator's parameters, and the checks to run, from Python.
 
 use crate::value_error;
-use cca_core::{Error, Estimator, Monitor, Result, Validation};
-use cca_extras::{Method, Penalty, Settings, Sparsity};
+use cca_core::{
+    Error, Estimator, Monitor, Options, Result, Schema, Sets, SettingList, SettingValue, Validation,
+};
+use cca_extras::Settings;
+use cca_extras::registry::Setting;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
-use std::str::FromStr;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyString};
 
-/// The method's name under `method`, and the parameters that are not `None`.
+/// The method's name under `method`, and the parameters; `None` is the default.
 pub struct Parameters(Settings);
 
-type Object<'py> = Bound<'py, PyAny>;
-
-/// One value, or a sequence of them.
-fn list<'py, T>(
-    value: &Object<'py>,
-    item: impl Fn(&Object<'py>) -> PyResult<T>,
-) -> PyResult<Vec<T>> {
-    if value.is_instance_of::<PyString>() || !value.hasattr("__len__")? {
-        return Ok(vec![item(value)?]);
+fn from_python(value: &Bound<PyAny>) -> PyResult<SettingValue> {
+    if value.is_instance_of::<PyString>() {
+        return Ok(value.extract::<&str>()?.into());
     }
-    value.try_iter()?.map(|value| item(&value?)).collect()
-}
-
-fn word<T: FromStr<Err = Error>>(value: &Object) -> PyResult<T> {
-    value.extract::<&str>()?.parse().map_err(value_error)
-}
-
-fn numbers(value: &Object) -> PyResult<Vec<f64>> {
-    list(value, |value| value.extract())
-}
-
-fn set(settings: &mut Settings, name: &str, value: &Object) -> PyResult<()> {
-    let is_word = value.is_instance_of::<PyString>();
-    match name {
-        "method" => settings.method = Some(word(value)?),
-        "n_components" => settings.options.components = Some(value.extract()?),
-        "solver" => settings.backend = Some(word(value)?),
-        "ridge" => {
-            settings.ridge =
-                Some(if is_word { word(value)? } else { Penalty::Given(numbers(value)?) })
-        }
-        "ridge_grid" if settings.ridge == Some(Penalty::Cv) => {
-            settings.ridge = Some(Penalty::Grid(numbers(value)?))
-        }
-        "ridge_grid" => return Err(PyValueError::new_err("it needs ridge=\"cv\"")),
-        "sparsity" => {
-            settings.sparsity =
-                Some(if is_word { word(value)? } else { Sparsity::Given(numbers(value)?) })
-        }
-        "criterion" => settings.criterion = Some(word(value)?),
-        "kernel" => settings.kernels = list(value, word)?,
-        "gamma" => settings.gammas = numbers(value)?,
-        "degree" => settings.degrees = list(value, |value| value.extract())?,
-        "landmarks" => settings.landmarks = list(value, |value| value.extract())?,
-        "pca" => {
-            settings.options.pca = numbers(value)?
-                .into_iter()
-                .map(TryInto::try_into)
-                .collect::<Result<_>>()
-                .map_err(value_error)?
-        }
-        "impute" => settings.options.impute = Some(word(value)?),
-        "standardize" => settings.options.standardize = value.is_truthy()?,
-        "rank_tol" => settings.options.rank_tolerance = value.extract()?,
-        "random_state" => settings.options.seed = value.extract()?,
-        _ => {}
+    if value.is_instance_of::<PyBool>() {
+        return Ok(value.is_truthy()?.into());
     }
-    Ok(())
+    if value.is_instance_of::<PyFloat>() || value.len().is_err() {
+        return value
+            .extract()
+            .map(SettingValue::Whole)
+            .or_else(|_| value.extract().map(SettingValue::Number));
+    }
+    let items = value.try_iter()?.map(|item| from_python(&item?));
+    Ok(SettingValue::List(items.collect::<PyResult<_>>()?))
+}
+
+fn to_python<'py>(py: Python<'py>, value: &SettingValue) -> PyResult<Bound<'py, PyAny>> {
+    match value {
+        SettingValue::Unset => py.None().into_bound_py_any(py),
+        SettingValue::Flag(flag) => flag.into_bound_py_any(py),
+        SettingValue::Whole(whole) => whole.into_bound_py_any(py),
+        SettingValue::Number(number) => number.into_bound_py_any(py),
+        SettingValue::Word(word) => word.into_bound_py_any(py),
+        SettingValue::List(items) => items
+            .iter()
+            .map(|item| to_python(py, item))
+            .collect::<PyResult<Vec<_>>>()?
+            .into_bound_py_any(py),
+    }
+}
+
+/// The settings that the registry knows, under the names of their parameters.
+pub fn as_parameters<'py>(py: Python<'py>, settings: &SettingList) -> PyResult<Bound<'py, PyDict>> {
+    let parameters = PyDict::new(py);
+    for (name, value) in settings.iter() {
+        if let Ok(setting) = Setting::named(name) {
+            parameters.set_item(setting.sklearn_name(), to_python(py, value)?)?;
+        }
+    }
+    Ok(parameters)
+}
+
+/// The defaults of a method's parameters.
+#[pyfunction]
+pub fn defaults<'py>(py: Python<'py>, method: &str) -> PyResult<Bound<'py, PyDict>> {
+    let estimator = Settings::new().with("method", method).and_then(|named| named.estimator(2));
+    let defaults = as_parameters(py, &Options::default().settings())?;
+    defaults
+        .update(as_parameters(py, &estimator.map_err(value_error)?.settings())?.as_mapping())?;
+    Ok(defaults)
 }
 
 impl FromPyObject<'_, '_> for Parameters {
     type Error = PyErr;
 
     fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
-        let mut settings = Settings::default();
+        let mut settings = Settings::new();
         for (name, value) in object.cast::<PyDict>()?.iter().filter(|(_, value)| !value.is_none()) {
             let name: &str = name.extract()?;
-            set(&mut settings, name, &value).map_err(|error| {
+            let with = from_python(&value)
+                .and_then(|value| settings.with(name, value).map_err(value_error));
+            settings = with.map_err(|error| {
                 PyValueError::new_err(format!(
                     "{name}={value:?} is not valid: {}",
                     error.value(value.py())
@@ -91,36 +89,50 @@ impl FromPyObject<'_, '_> for Parameters {
 
 impl Parameters {
     pub fn estimator(&self, sets: usize, monitor: Monitor) -> Result<Box<dyn Estimator>> {
-        let mut estimator = self.0.estimator(sets)?;
+        let mut estimator = match self.0.estimator(sets) {
+            // Every estimator has this parameter, and a search may cross it with a ridge of 0.
+            Err(Error::Unused { setting: "standardize", .. }) => {
+                self.0.clone().with("standardize", true)?.estimator(sets)
+            }
+            other => other,
+        }?;
         estimator.options_mut().monitor = monitor;
         Ok(estimator)
     }
 
-    /// The work of a fit, given that of summarizing its rows; unbounded where it iterates or tunes.
-    pub fn work(&self, summary: usize) -> usize {
-        let direct =
-            !matches!(self.0.method, Some(Method::Kernel | Method::Sparse | Method::Tensor));
-        if direct && !matches!(self.0.ridge, Some(Penalty::Cv | Penalty::Grid(_))) {
-            summary
-        } else {
-            usize::MAX
+    /// The estimator for these rows, which must not have classes that it would ignore.
+    pub fn estimator_for(&self, sets: &Sets) -> PyResult<Box<dyn Estimator>> {
+        let count = sets.schema().sets().len();
+        let method = self.0.method(count);
+        if sets.has_classes() && !method.tags.uses_classes {
+            return Err(PyValueError::new_err(format!(
+                "{} does not use classes; leave them out",
+                method.title
+            )));
         }
+        self.estimator(count, Monitor::default()).map_err(value_error)
     }
+}
+
+/// The work of a fit, given that of summarizing its rows; unbounded where it iterates or tunes.
+pub fn work_of_fit(estimator: &dyn Estimator, schema: &Schema, summary: usize) -> usize {
+    let needs = estimator.needs(schema).unwrap_or_default();
+    if needs.rows || needs.folds || needs.many_products { usize::MAX } else { summary }
 }
 
 /// Folds, repeats, splits, permutations, bootstrap draws and the seed.
 #[derive(FromPyObject)]
-pub struct Checks(Option<usize>, Option<usize>, usize, usize, usize, u64);
+pub struct Checks(Option<usize>, Option<usize>, usize, usize, usize, Option<u64>);
 
 impl Checks {
     pub fn validation(&self) -> Validation {
         let Self(folds, repeats, splits, permutations, draws, seed) = *self;
-        Validation::new()
+        let validation = Validation::new()
             .folds(folds)
             .repeats(repeats)
             .split_half(splits)
             .permutations(permutations)
-            .bootstrap(draws)
-            .seed(seed)
+            .bootstrap(draws);
+        seed.map_or(validation, |seed| validation.seed(seed))
     }
 }

@@ -86,9 +86,9 @@ impl Buckets {
         first_row: u64,
     ) -> PyResult<Self> {
         let sets = data.sets()?;
+        let estimator = parameters.estimator_for(&sets)?;
         // A cluster spreads the partitions over its own threads.
         let summarize = || {
-            let estimator = parameters.estimator(sets.schema().sets().len(), Default::default())?;
             let mut buckets =
                 cca_core::Buckets::new(&*estimator, &checks.validation(), sets.schema())?
                     .starting_at(first_row);

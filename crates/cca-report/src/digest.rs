@@ -255,7 +255,10 @@ pub(crate) fn details(analysis: &Analysis) -> Vec<Grid> {
     }));
     grids.push(leading(&tables::redundancy(model), COMPONENTS_IN_DETAIL));
     grids.extend(tables::tests(model).iter().map(|table| leading(table, COMPONENTS)));
-    grids.push(Grid::whole(&tables::sets(model)));
+    let settings: Vec<_> =
+        model.settings().iter().map(|(name, value)| format!("{name} {value}")).collect();
+    let settings = (!settings.is_empty()).then(|| format!("Settings: {}.", settings.join("; ")));
+    grids.push(Grid::whole(&tables::sets(model)).saying(settings.unwrap_or_default()));
     grids.extend(model.tables().iter().map(|table| {
         TuningGrid::of(table)
             .map_or_else(|| leading(table, COMPONENTS), |tuning| tuning.grid(&table.title))

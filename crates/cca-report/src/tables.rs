@@ -21,6 +21,7 @@ pub(crate) fn all(analysis: &Analysis) -> Vec<Table> {
     tables.extend(tests(model));
     tables.extend(checks(analysis));
     tables.extend(bootstrap_variables(analysis));
+    tables.push(settings(model));
     tables.extend(model.tables().iter().cloned());
     tables
 }
@@ -94,6 +95,13 @@ pub(crate) fn sets(model: &Model) -> Table {
         .parameters()
         .iter()
         .fold(table, |table, (name, values)| table.number(name, values.iter().copied()))
+}
+
+fn settings(model: &Model) -> Table {
+    let settings = model.settings().iter();
+    Table::new("settings", "Settings")
+        .text("setting", settings.clone().map(|(name, _)| name))
+        .text("value", settings.map(|(_, value)| value.to_string()))
 }
 
 fn variables(model: &Model) -> Table {

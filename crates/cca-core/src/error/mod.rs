@@ -85,6 +85,9 @@ pub enum Error {
     )]
     Unused { setting: &'static str, method: &'static str },
 
+    #[error("there is no setting {name:?}; the settings are {}", known.join(", "))]
+    UnknownSetting { name: String, known: Vec<&'static str> },
+
     #[error("the weight of row {row} is {value}; weights must be finite and not negative")]
     InvalidWeight { row: usize, value: f64 },
 

@@ -186,6 +186,11 @@ impl<'a> Sets<'a> {
         &self.views
     }
 
+    /// Whether class labels were given.
+    pub fn has_classes(&self) -> bool {
+        self.sampling.classes.is_some()
+    }
+
     /// The weight of a row: 1 where none were given.
     #[inline]
     pub fn weight(&self, row: usize) -> f64 {

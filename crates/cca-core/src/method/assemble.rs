@@ -88,6 +88,7 @@ impl Problem<'_> {
             std_devs: self.std_devs.clone(),
             spreads: self.spreads.clone(),
             missing: Vec::new(),
+            settings: Default::default(),
             parameters: solution
                 .parameters
                 .into_iter()

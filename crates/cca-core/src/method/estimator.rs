@@ -1,10 +1,10 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
-use crate::method::{checked_needs, fit_rows};
+use crate::method::{checked_needs, fit_rows, solve};
 use crate::threads::in_pool;
 use crate::{
     Error, Impute, Model, Moments, Monitor, Needs, Options, Pca, Problem, Result, Schema, Sets,
-    Solver, Training,
+    SettingList, Solver, Training,
 };
 use faer::Mat;
 use std::sync::Arc;
@@ -32,6 +32,11 @@ pub trait Estimator: Send + Sync {
     /// # Errors
     /// Whatever keeps the method from a result.
     fn solve(&self, training: &Training) -> Result<Model>;
+
+    /// Every setting that has an effect on the method as it is set up. The model records them.
+    fn settings(&self) -> SettingList {
+        self.options().settings()
+    }
 
     /// Weights that whiten each of two sets, if shuffling rows cannot change them and the first
     /// criterion is the largest singular value between them. Permutations then need no refit.
@@ -70,7 +75,7 @@ pub trait Estimator: Send + Sync {
         needs.ensure_room_to_solve(moments.schema(), moments.rows())?;
         let width = moments.schema().width();
         in_pool(width.saturating_mul(width * width.min(moments.rows())), || {
-            self.solve(&Training::of(&Problem::new(moments, self.options())?, false))
+            solve(self, &Training::of(&Problem::new(moments, self.options())?, false))
         })
     }
 
@@ -134,7 +139,7 @@ pub trait Estimator: Send + Sync {
         self
     }
 
-    /// Seeds the folds of tuning and the choice of landmarks.
+    /// Seeds every random choice: tuning folds, landmarks, and the draws of the checks.
     #[must_use]
     fn seed(mut self, seed: u64) -> Self
     where

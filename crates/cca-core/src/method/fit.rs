@@ -25,6 +25,15 @@ pub(crate) fn resample_cells(estimator: &dyn Estimator, schema: &Schema, rows: u
     copy + moments + needs.solving_cells(schema, rows) + estimator.own_cells(rows)
 }
 
+/// The one place where a method is called.
+pub(crate) fn solve(estimator: &(impl Estimator + ?Sized), training: &Training) -> Result<Model> {
+    let mut model = estimator.solve(training)?;
+    if !training.resample {
+        model.settings = estimator.settings().without_unset();
+    }
+    Ok(model)
+}
+
 /// Fits to rows that all have positive weight.
 pub(crate) fn fit_rows(
     estimator: &(impl Estimator + ?Sized),
@@ -65,32 +74,35 @@ fn fit_complete(
     resample: bool,
 ) -> Result<Model> {
     let options = estimator.options();
-    let solve = |problem: Problem, folds: &[Moments]| {
+    let fit = |problem: Problem, folds: &[Moments]| {
         needs.ensure_room_to_solve(&sets.schema, rows.len())?;
         let fourth_moments = needs.fourth_moments.then(|| {
             let mut fourth = problem.fourth_moments();
             fourth.push(sets, rows);
             fourth.means()
         });
-        estimator.solve(&Training {
-            problem: &problem,
-            folds,
-            fourth_moments: &fourth_moments.unwrap_or_default(),
-            rows: needs.rows.then_some(sets),
-            resample,
-        })
+        solve(
+            estimator,
+            &Training {
+                problem: &problem,
+                folds,
+                fourth_moments: &fourth_moments.unwrap_or_default(),
+                rows: needs.rows.then_some(sets),
+                resample,
+            },
+        )
     };
     if needs.folds && !needs.rows {
         let folds = tuning_moments(sets, rows, options)?;
-        return solve(Problem::new(&Moments::merge(&folds)?, options)?, &folds);
+        return fit(Problem::new(&Moments::merge(&folds)?, options)?, &folds);
     }
     let whitens_z_scores = options.standardize && !needs.rows;
     if !needs.many_products
         && let Some(wide) = InPlace::of(sets, rows, whitens_z_scores, &options.monitor)?
     {
-        return solve(Problem::of(&wide.margins, &wide, options)?, &[]);
+        return fit(Problem::of(&wide.margins, &wide, options)?, &[]);
     }
-    solve(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
+    fit(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
 }
 
 fn tuning_moments(sets: &Sets, rows: Pick, options: &Options) -> Result<Vec<Moments>> {

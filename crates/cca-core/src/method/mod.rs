@@ -30,5 +30,5 @@ pub use crate::declaration::{Declaration, Tags};
 pub use crate::layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
 pub use crate::score_sums::ScoreSums;
 
-pub(crate) use fit::{checked_needs, fit_rows, resample_cells};
+pub(crate) use fit::{checked_needs, fit_rows, resample_cells, solve};
 pub(crate) use fourth::FourthMoments;

@@ -3,6 +3,7 @@
 mod record;
 mod transform;
 
+use crate::SettingList;
 use crate::linalg::scale_rows;
 use crate::prepare::Preparation;
 use crate::sampling::Design;
@@ -38,6 +39,7 @@ pub struct Model {
     /// Missing cells in each column; empty for none.
     pub(crate) missing: Vec<usize>,
     pub(crate) sets: Vec<FittedSet>,
+    pub(crate) settings: SettingList,
     pub(crate) parameters: Vec<(String, Vec<f64>)>,
     pub(crate) notes: Vec<Note>,
     pub(crate) tables: Vec<Table>,
@@ -135,6 +137,12 @@ impl Model {
         let ranks = [self.sets[0].rank, self.sets[1].rank];
         let (rows, independent) = (self.freedom + 1, !self.design.grouped);
         self.tags.canonical.then(|| Inference::new(&self.spectrum, rows, ranks, independent))
+    }
+
+    /// Every setting that had an effect, as it was asked for: `ridge` may be `cv`, say. A model that
+    /// was saved in format version 1 has none.
+    pub fn settings(&self) -> &SettingList {
+        &self.settings
     }
 
     /// Settings with a value for each set, such as `ridge`: as given, derived or tuned.

@@ -77,7 +77,7 @@ pub(super) fn run(
             remedy: "leave it out",
         }));
     }
-    let (counts, full) = (units.bootstrap(plan.validation.seed), Profile::of(model));
+    let (counts, full) = (units.bootstrap(plan.validation.settled_seed()), Profile::of(model));
     let (variables, components) = full.loadings.shape();
     let tails = |quantities| Tails::new(quantities, count);
     let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
@@ -171,7 +171,7 @@ fn jackknife(
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Interval<f64>>> {
     let (estimator, count) = (plan.estimator, units.count().min(JACKKNIFE_PARTS));
-    let parts = units.assign_folds(count, plan.validation.seed, Purpose::Jackknife, 0);
+    let parts = units.assign_folds(count, plan.validation.settled_seed(), Purpose::Jackknife, 0);
     let partition = RowPartition::new(estimator, sets.borrowed(), parts, count);
     let without = |part: usize| {
         Ok(partition.fit(&(0..count).map(|slice| slice != part).collect::<Vec<_>>())?.correlations)

@@ -70,7 +70,10 @@ impl Buckets {
     ) -> Result<Self> {
         let options = estimator.options();
         let tuning_seed = checked_needs(estimator, schema)?.folds.then_some(options.seed);
-        Ok(Self { monitor: options.monitor.clone(), ..Self::empty(*validation, tuning_seed) })
+        Ok(Self {
+            monitor: options.monitor.clone(),
+            ..Self::empty(validation.of(estimator), tuning_seed)
+        })
     }
 
     fn empty(validation: Validation, tuning_seed: Option<u64>) -> Self {
@@ -203,12 +206,12 @@ impl Buckets {
                 moments.to_bytes()?.into(),
             ))
         };
-        let Validation { folds, split_half, seed, .. } = self.validation;
+        let Validation { folds, split_half, .. } = self.validation;
         let cells = self.cells.iter().map(cell).collect::<Result<_>>()?;
         FORMAT.write(&Record {
             folds,
             split_half,
-            seed,
+            seed: self.validation.settled_seed(),
             tuning_seed: self.tuning_seed,
             next_row,
             cells,
@@ -223,7 +226,7 @@ impl Buckets {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let Record { folds, split_half, seed, tuning_seed, next_row, cells, units } =
             FORMAT.read(bytes)?;
-        let validation = Validation { folds, split_half, seed, ..Validation::default() };
+        let validation = Validation { folds, split_half, ..Validation::default() }.seed(seed);
         validation.check()?;
         let mut buckets = Self::empty(validation, tuning_seed).starting_at(next_row);
         let Slicer { slices, tuning_folds, .. } = buckets.slicer;

@@ -29,7 +29,7 @@ pub use split_half::SplitHalf;
 pub use stream::Stream;
 pub use verdict::Verdict;
 
-use crate::{Error, Result};
+use crate::{Error, Estimator, Result};
 
 const DEFAULT_FOLDS: usize = 5;
 const MOST_DRAWS: usize = 10_000_000;
@@ -59,7 +59,8 @@ pub struct Validation {
     split_half: usize,
     permutations: usize,
     bootstrap: usize,
-    seed: u64,
+    /// `None` is the estimator's.
+    seed: Option<u64>,
 }
 
 impl Validation {
@@ -104,10 +105,20 @@ impl Validation {
         Self { bootstrap, ..self }
     }
 
-    /// Seeds all draws; the default is 0.
+    /// Makes other draws of the same fit. By default [the estimator's seed](Estimator::seed) serves
+    /// the checks too, so that is the only one to set.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// The same with its seed settled.
+    fn of(self, estimator: &dyn Estimator) -> Self {
+        self.seed(self.seed.unwrap_or(estimator.options().seed))
+    }
+
+    fn settled_seed(&self) -> u64 {
+        self.seed.unwrap_or_default()
     }
 
     /// Checks the settings alone.

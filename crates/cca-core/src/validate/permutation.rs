@@ -39,7 +39,7 @@ pub(super) fn run(
         p_values: vec![None; model.components()],
         null_correlation: None,
     };
-    let permuter = Permuter::new(&sets.sampling, plan.validation.seed);
+    let permuter = Permuter::new(&sets.sampling, plan.validation.settled_seed());
     if let Some(count) = permuter.too_few() {
         let message = format!(
             "There is no permutation p-value: only groups of equal size can be swapped, and \

@@ -77,7 +77,8 @@ impl<'a> Plan<'a> {
         let repeats =
             if folds < units.count() { validation.repeats.unwrap_or(by_default) } else { 1 };
         let partition = |repeat| -> Box<dyn Partition> {
-            let slices = units.assign_folds(folds, validation.seed, Purpose::Folds, repeat);
+            let slices =
+                units.assign_folds(folds, validation.settled_seed(), Purpose::Folds, repeat);
             Box::new(RowPartition::new(
                 estimator,
                 sets.borrowed(),
@@ -104,7 +105,7 @@ impl<'a> Plan<'a> {
         let Some((sets, units)) = &self.short else {
             return job(self.first(), &half(&self.validation, self.first(), draw));
         };
-        let halves = units.assign_folds(2, self.validation.seed, Purpose::Halves, draw);
+        let halves = units.assign_folds(2, self.validation.settled_seed(), Purpose::Halves, draw);
         job(&RowPartition::new(self.estimator, sets.borrowed(), halves, 2), &[true, false])
     }
 }
@@ -120,7 +121,7 @@ fn folds(validation: &Validation, partition: &dyn Partition) -> Vec<Choice> {
 fn half(validation: &Validation, partition: &dyn Partition, draw: usize) -> Choice {
     let slices = partition.slice_rows();
     let (mut half, mut lead) = (vec![false; slices.len()], 0_i64);
-    for slice in shuffled(half.len(), validation.seed, Purpose::Halves, draw) {
+    for slice in shuffled(half.len(), validation.settled_seed(), Purpose::Halves, draw) {
         half[slice] = lead <= 0;
         lead += slices[slice] as i64 * if half[slice] { 1 } else { -1 };
     }

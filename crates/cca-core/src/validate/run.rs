@@ -21,7 +21,7 @@ impl Validation {
     pub fn run(&self, estimator: &dyn Estimator, sets: &Sets) -> Result<Analysis> {
         self.check()?;
         checked_needs(estimator, &sets.schema)?;
-        if *self == Self::none().seed(self.seed) {
+        if *self == (Self { seed: self.seed, ..Self::none() }) {
             return Ok(estimator.fit(sets)?.into());
         }
         if sets.sampling.has_weightless_rows() {
@@ -32,7 +32,7 @@ impl Validation {
             })?;
             return self.run(estimator, &kept.sets());
         }
-        analyse(&Plan::of_rows(*self, estimator, sets)?, Some(sets))
+        analyse(&Plan::of_rows(self.of(estimator), estimator, sets)?, Some(sets))
     }
 
     /// The held-out rows of each fold of the first repeat, with the model that [`Validation::run`]
@@ -49,7 +49,7 @@ impl Validation {
         if sets.sampling.has_weightless_rows() {
             return Err(Error::option("a weight", 0, "positive here; leave such rows out"));
         }
-        let plan = Plan::of_rows(*self, estimator, sets)?;
+        let plan = Plan::of_rows(self.of(estimator), estimator, sets)?;
         let fitted = |fold: &Vec<bool>| {
             let rows = plan.first().held().map(|held| held.rows(fold)).unwrap_or_default();
             Ok((rows, plan.first().fit(&others(fold))?))

@@ -21,7 +21,7 @@ pub(super) struct Slicer {
 
 impl Slicer {
     pub fn new(validation: &Validation, tuning_seed: Option<u64>) -> Self {
-        let (folds, seed) = (validation.fold_count(), validation.seed);
+        let (folds, seed) = (validation.fold_count(), validation.settled_seed());
         let within = if validation.split_half > 0 { SLICES_FOR_HALVES.div_ceil(folds) } else { 1 };
         let tuning_folds = tuning_seed.map_or(1, |_| TUNING_FOLDS);
         let assigner = Assigner::new([

@@ -77,7 +77,7 @@ impl Sample {
 impl<'a> Stream<'a> {
     /// A stream without rows.
     pub fn new(estimator: &'a dyn Estimator, validation: &Validation) -> Self {
-        Self { estimator, validation: *validation, pending: None, summarized: None }
+        Self { estimator, validation: validation.of(estimator), pending: None, summarized: None }
     }
 
     /// What makes this stream hold all its rows, if anything does.
@@ -146,7 +146,7 @@ impl<'a> Stream<'a> {
             }
             other => other,
         })?;
-        sample.offer(&sets, &slices, self.validation.seed)?;
+        sample.offer(&sets, &slices, self.validation.settled_seed())?;
         pending.retain(&[]);
         Ok(())
     }

@@ -1,11 +1,15 @@
 //! Kernels as the user chooses them, and their default widths.
 
+use crate::given::Given;
 use cca_core::faer::{ColRef, MatRef};
 use cca_core::linalg::{gram, select_rows};
 use cca_core::random::sample;
 use cca_core::{Error, Kernel, KernelFn, Result, Sets, weighted_median};
+use cca_core::{SettingList, SettingValue};
 use std::sync::Arc;
 
+/// As in scikit-learn.
+const DEFAULT_DEGREE: u8 = 3;
 /// The median distance is taken among at most this many rows.
 const MEDIAN_ROWS: usize = 1000;
 
@@ -34,14 +38,24 @@ impl KernelChoice {
         Self::Fixed(Kernel::Own(Arc::new(kernel) as KernelFn))
     }
 
+    /// Its name; its gamma, perhaps still to be learned, if it has one; and any degree.
+    fn parts(&self) -> (&'static str, Option<Option<f64>>, Option<u8>) {
+        match *self {
+            Self::Rbf { gamma } => (KernelName::Rbf.name(), Some(gamma), None),
+            Self::Polynomial { gamma, degree } => {
+                (KernelName::Polynomial.name(), Some(gamma), Some(degree))
+            }
+            Self::Fixed(Kernel::Rbf { gamma }) => Self::Rbf { gamma: Some(gamma) }.parts(),
+            Self::Fixed(Kernel::Polynomial { gamma, degree }) => {
+                Self::Polynomial { gamma: Some(gamma), degree }.parts()
+            }
+            Self::Fixed(ref kernel) => (kernel.name(), None, None),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
-        let (gamma, degree) = match *self {
-            Self::Rbf { gamma } => (gamma, 1),
-            Self::Polynomial { gamma, degree } => (gamma, degree),
-            Self::Fixed(Kernel::Rbf { gamma }) => (Some(gamma), 1),
-            Self::Fixed(Kernel::Polynomial { gamma, degree }) => (Some(gamma), degree),
-            Self::Fixed(_) => (None, 1),
-        };
+        let (_, gamma, degree) = self.parts();
+        let (gamma, degree) = (gamma.flatten(), degree.unwrap_or(1));
         match gamma {
             Some(gamma) if !(gamma > 0.0 && gamma.is_finite()) => {
                 Err(Error::option("the kernel's gamma", gamma, "positive and finite"))
@@ -65,6 +79,61 @@ impl KernelChoice {
             Self::Fixed(ref kernel) => kernel.clone(),
         }
     }
+}
+
+/// The kernels that can be chosen by name.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum KernelName {
+    Rbf,
+    Polynomial,
+    Linear,
+}
+
+cca_core::names!(
+    KernelName,
+    "the kernel",
+    Rbf = "rbf",
+    Polynomial = "polynomial",
+    Linear = "linear"
+);
+
+/// One choice if all lists have one value, and else one for each of the two sets.
+pub(super) fn from_given(given: &Given) -> Result<Vec<KernelChoice>> {
+    fn of_set<T: Copy>(values: &[T], set: usize) -> Option<T> {
+        values.get(set).or(values.first()).copied()
+    }
+    let (names, gammas, degrees) =
+        (given.list("kernel")?, given.list("kernel-gamma")?, given.list("degree")?);
+    let lengths =
+        [("kernel", names.len()), ("kernel-gamma", gammas.len()), ("degree", degrees.len())];
+    if let Some((setting, length)) = lengths.into_iter().find(|(_, length)| *length > 2) {
+        let expected = "one value, or one for each of the 2 sets";
+        return Err(Error::option(setting, format!("a list of {length}"), expected));
+    }
+    let choice = |set| match (of_set(&names, set), of_set(&gammas, set)) {
+        (None | Some(KernelName::Rbf), gamma) => KernelChoice::Rbf { gamma },
+        (Some(KernelName::Polynomial), gamma) => KernelChoice::Polynomial {
+            gamma,
+            degree: of_set(&degrees, set).unwrap_or(DEFAULT_DEGREE),
+        },
+        (Some(KernelName::Linear), _) => KernelChoice::Fixed(Kernel::Linear),
+    };
+    Ok((0..lengths.into_iter().map(|(_, length)| length).fold(1, usize::max)).map(choice).collect())
+}
+
+/// `settings` with the kernels, and with `kernel-gamma` and `degree` if any kernel has them.
+pub(super) fn added_to(settings: SettingList, choices: &[KernelChoice]) -> SettingList {
+    let (mut names, mut gammas, mut degrees) = (Vec::new(), Vec::new(), Vec::new());
+    for choice in choices {
+        let (name, gamma, degree) = choice.parts();
+        names.push(SettingValue::word(name));
+        gammas.extend(gamma);
+        degrees.extend(degree.map(usize::from));
+    }
+    gammas.dedup();
+    let settings = settings.with("kernel", names);
+    let settings = if gammas.is_empty() { settings } else { settings.with("kernel-gamma", gammas) };
+    if degrees.is_empty() { settings } else { settings.with("degree", degrees) }
 }
 
 /// The weighted mean squared length of centred rows, with the divisor of a variance.

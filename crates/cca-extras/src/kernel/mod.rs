@@ -5,11 +5,14 @@ mod dual;
 mod features;
 
 pub use choice::KernelChoice;
+pub(crate) use choice::KernelName;
 
+use crate::given::Given;
 use crate::linear::{Linear, Whitened, raw_weights, whiten};
 use crate::tuning::Axis;
 use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
 use cca_core::Declaration;
+use cca_core::SettingList;
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::random::sample;
@@ -59,6 +62,16 @@ impl KernelCca {
     /// RBF kernels of the median width, with a tuned ridge.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn from_given(given: &Given) -> Result<Self> {
+        let default = Self::new();
+        Ok(Self {
+            kernels: choice::from_given(given)?,
+            ridge: default.ridge.or_given(given)?,
+            landmarks: given.list("landmarks")?,
+            ..default
+        })
     }
 
     /// One kernel, or one for each set.
@@ -192,6 +205,11 @@ fn feature_cells(landmarks: usize, tuned: bool) -> usize {
 
 impl Estimator for KernelCca {
     options_accessors!();
+
+    fn settings(&self) -> SettingList {
+        let settings = self.ridge.added_to(self.options.settings().without("solver"));
+        choice::added_to(settings, &self.kernels).with("landmarks", self.landmarks.clone())
+    }
 
     fn needs(&self, schema: &Schema) -> Result<Needs> {
         schema.require_pair("kernel CCA")?;

@@ -45,7 +45,9 @@ class BaseCCA(BaseEstimator):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         # Inspecting the signature costs more than a small fit, so it is done once.
-        cls._names = sorted({*getattr(cls, "_names", []), *cls._get_param_names()})
+        # The parameters that a user's subclass adds are its own.
+        if cls.__module__.startswith(__package__):
+            cls._names = cls._get_param_names()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -70,8 +72,6 @@ class BaseCCA(BaseEstimator):
         return X, y
 
     def _gather(self, X: Any, y: Any, **rows: Any) -> Data:
-        if rows.get("classes") is not None and self._method not in ("within-class", "discriminant"):
-            raise ValueError(f"{type(self).__name__} does not use classes; leave them out")
         data = gather(self._sets(X, y), **rows)
         if len(data[0]) > 1 and len(data[0][0][0]) == 1:
             raise ValueError("1 sample is too few; at least 3 rows are needed")

@@ -40,15 +40,16 @@ class CCA(TwoSets):
     """Classical canonical correlation analysis. `solver` is "svd" or "eigen"."""
 
     _method = "classical"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        solver: str = "svd",
+        solver: str = _default["solver"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
     ) -> None:
         self._keep(locals())
@@ -67,19 +68,20 @@ class RidgeCCA(TwoSets):
     """
 
     _method = "ridge"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        ridge: PerSet | str = "auto",
+        ridge: PerSet | str = _default["ridge"],
         ridge_grid: Sequence[float] | None = None,
-        solver: str = "svd",
+        solver: str = _default["solver"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -88,15 +90,16 @@ class PLS(TwoSets):
     """Partial least squares: the directions of greatest covariance."""
 
     _method = "pls"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        solver: str = "svd",
+        solver: str = _default["solver"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
     ) -> None:
         self._keep(locals())
@@ -110,22 +113,23 @@ class KernelCCA(TwoSets):
     """
 
     _method = "kernel"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        kernel: str | Sequence[str] = "rbf",
+        kernel: str | Sequence[str] = _default["kernel"],
         gamma: PerSet | None = None,
         degree: int | Sequence[int] | None = None,
         landmarks: int | Sequence[int] | None = None,
-        ridge: PerSet | str = "cv",
+        ridge: PerSet | str = _default["ridge"],
         ridge_grid: Sequence[float] | None = None,
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -137,16 +141,17 @@ class SparseCCA(TwoSets):
     """
 
     _method = "sparse"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        sparsity: PerSet | str = "cv",
+        sparsity: PerSet | str = _default["sparsity"],
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -155,19 +160,20 @@ class WithinClassCCA(TwoSets):
     """CCA in the within-class metric. Give the labels as `fit(X, y, classes=...)`."""
 
     _method = "within-class"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        ridge: PerSet | str = 0.0,
+        ridge: PerSet | str = _default["ridge"],
         ridge_grid: Sequence[float] | None = None,
-        solver: str = "svd",
+        solver: str = _default["solver"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -176,19 +182,20 @@ class DiscriminantCCA(TwoSets):
     """CCA of all same-class pairs of rows. Give the labels as `fit(X, y, classes=...)`."""
 
     _method = "discriminant"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        ridge: PerSet | str = 0.0,
+        ridge: PerSet | str = _default["ridge"],
         ridge_grid: Sequence[float] | None = None,
-        solver: str = "svd",
+        solver: str = _default["solver"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -197,19 +204,20 @@ class MultisetCCA(ManySets):
     """CCA of a list of sets. `criterion` is "sumcor" or "maxvar"."""
 
     _method = "multiset"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        criterion: str = "sumcor",
-        ridge: PerSet | str = 0.0,
+        criterion: str = _default["criterion"],
+        ridge: PerSet | str = _default["ridge"],
         ridge_grid: Sequence[float] | None = None,
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
-        random_state: Seed = 0,
+        random_state: Seed = _default["random_state"],
     ) -> None:
         self._keep(locals())
 
@@ -218,15 +226,16 @@ class TensorCCA(ManySets):
     """Tensor CCA of a list of sets, which looks for what all of them share at once."""
 
     _method = "tensor"
+    _default = _native.defaults(_method)
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        ridge: PerSet | str = 0.0,
+        ridge: PerSet | str = _default["ridge"],
         pca: PerSet | None = None,
         impute: str | None = None,
-        standardize: bool = True,
+        standardize: bool = _default["standardize"],
         rank_tol: float | None = None,
     ) -> None:
         self._keep(locals())
@@ -235,8 +244,8 @@ class TensorCCA(ManySets):
 def load(path: str | os.PathLike[str]) -> BaseCCA:
     """Read a model saved from Python, Rust or the command, as a fitted estimator.
 
-    It transforms and predicts as it did. Of its parameters only the number of components, ridge,
-    sparsity and gamma are stored, so give the others again before fitting it to other data.
+    It transforms and predicts as it did, and has the parameters that it was fitted with. A file of
+    format version 1 holds only the number of components and the fitted ridge, sparsity and gamma.
     """
     model = _native.Model(Path(path).read_bytes())
     kinds = {
@@ -247,9 +256,6 @@ def load(path: str | os.PathLike[str]) -> BaseCCA:
     if model.method() not in kinds:
         raise ValueError(f"{path} holds a model of an unknown method, {model.method()!r}")
     kind = kinds[model.method()]
-    settings = {
-        name: values
-        for name, values in model.parameters()
-        if name in kind._names and np.isfinite(values).all()
-    }
-    return kind(n_components=len(model.correlations()), **settings)._adopt(model, [])
+    fitted = {name: values for name, values in model.parameters() if np.isfinite(values).all()}
+    settings = model.settings() or {"n_components": len(model.correlations()), **fitted}
+    return kind(**{name: settings[name] for name in kind._names if name in settings})._adopt(model, [])

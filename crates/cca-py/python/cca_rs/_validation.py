@@ -14,7 +14,7 @@ from ._data import Seed, is_vector, labels, seed
 from ._frames import check_aligned
 from ._report import Rendered, Report, warn
 
-Checks = tuple[int | None, int | None, int, int, int, int]
+Checks = tuple[int | None, int | None, int, int, int, int | None]
 
 
 def checks(
@@ -23,13 +23,13 @@ def checks(
     split_half: int = 0,
     permutations: int = 0,
     bootstrap: int = 0,
-    random_state: Seed = 0,
+    random_state: Seed = None,
 ) -> Checks:
     random_state = seed(random_state)
     for name, value in dict(locals()).items():
         if value is not None and not (isinstance(value, int | np.integer) and value >= 0):
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
-    return cv, n_repeats, split_half, permutations, bootstrap, random_state or 0
+    return cv, n_repeats, split_half, permutations, bootstrap, random_state
 
 
 class Analysis:
@@ -147,14 +147,15 @@ def analyse(
     split_half: int = 0,
     permutations: int = 0,
     bootstrap: int = 0,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     color_by: Any = None,
     **rows: Any,
 ) -> Analysis:
     """Everything that the command does, with plots of the scores in the report.
 
     By default it cross-validates in five folds where the data allow. Here and in the functions
-    for single checks, `rows` are `fit`'s sample_weight, covariates, groups and classes.
+    for single checks, `rows` are `fit`'s sample_weight, covariates, groups and classes, and
+    `random_state` is by default the estimator's.
     """
     wanted = checks(cv, n_repeats, split_half, permutations, bootstrap, random_state)
     return _run(estimator, X, y, wanted, rows, color_by, plots=True)
@@ -167,7 +168,7 @@ def cross_validate(
     *,
     cv: int = 5,
     n_repeats: int | None = None,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
     """Gives `held_out_correlations` and `held_out_spread`."""
@@ -180,7 +181,7 @@ def split_half(
     y: Any = None,
     *,
     n_repeats: int = 100,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
     """Gives `held_out_correlations`, `half_correlations`, and the two similarities."""
@@ -193,7 +194,7 @@ def permutation_test(
     y: Any = None,
     *,
     n_permutations: int = 1000,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
     """Gives `p_values` for the hypothesis that the sets are independent."""
@@ -208,7 +209,7 @@ def bootstrap(
     y: Any = None,
     *,
     n_resamples: int = 1000,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
     """Gives `correlation_low` and `correlation_high`, and the report's `bootstrap_variables`."""

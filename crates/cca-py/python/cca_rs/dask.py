@@ -91,7 +91,7 @@ def analyse(
     *,
     cv: int | None = None,
     split_half: int = 0,
-    random_state: Seed = 0,
+    random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
     """Fit a copy of the estimator, with cross-validation and split-half from the same pass."""

@@ -8,7 +8,7 @@ use super::Model;
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
 use crate::prepare::{Learned, Preparation};
 use crate::sampling::Design;
-use crate::{Note, NoteKind, Result, Tags};
+use crate::{Note, NoteKind, Result, SettingList, Tags};
 use serde::{Deserialize, Serialize};
 use set::SetRecord;
 use table::TableRecord;
@@ -47,6 +47,8 @@ struct Record {
     spreads: Vec<f64>,
     missing: Vec<usize>,
     sets: Vec<SetRecord>,
+    #[serde(default)]
+    settings: SettingList,
     parameters: Vec<(String, Vec<f64>)>,
     notes: Vec<(String, String)>,
     tables: Vec<TableRecord>,
@@ -82,6 +84,7 @@ impl Model {
             spreads: self.spreads.clone(),
             missing: self.missing.clone(),
             sets: self.sets.iter().map(SetRecord::of).collect::<Result<_>>()?,
+            settings: self.settings.clone(),
             parameters: self.parameters.clone(),
             notes: self
                 .notes
@@ -157,6 +160,7 @@ impl Model {
             std_devs: FORMAT.vector(record.std_devs, width, "standard deviations")?,
             spreads: FORMAT.vector(record.spreads, width, "standard deviations")?,
             missing: record.missing,
+            settings: record.settings,
             parameters: record.parameters,
             notes: record.notes.into_iter().map(note).collect::<Result<_>>()?,
             tables: record.tables.into_iter().map(Into::into).collect(),

@@ -2,7 +2,7 @@
 
 use super::{Choice, Partition, SlicedRows, TakeScores};
 use crate::error::Mismatch;
-use crate::method::FourthMoments;
+use crate::method::{FourthMoments, solve};
 use crate::pick::Pick;
 use crate::prepare::Preparation;
 use crate::threads::fan_out;
@@ -93,11 +93,14 @@ impl Partition for MomentPartition<'_> {
         let schema = moments.schema();
         self.estimator.needs(schema)?.ensure_room_to_solve(schema, moments.rows())?;
         let problem = Problem::new(&moments, self.estimator.options())?;
-        self.estimator.solve(&Training {
-            folds: &folds,
-            fourth_moments: &fourth_moments,
-            ..Training::of(&problem, choice.contains(&false))
-        })
+        solve(
+            self.estimator,
+            &Training {
+                folds: &folds,
+                fourth_moments: &fourth_moments,
+                ..Training::of(&problem, choice.contains(&false))
+            },
+        )
     }
 
     fn extend(&self, preparation: &mut Preparation, choice: &[bool]) -> Result<()> {
