@@ -103,6 +103,12 @@ pub(crate) struct SchemaRecord {
     covariates: Option<BlockRecord>,
 }
 
+impl SchemaRecord {
+    pub fn is_blank(&self) -> bool {
+        self.sets.is_empty()
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct BlockRecord {
     name: String,

@@ -110,3 +110,24 @@ fn classes_of_version_1_merge_with_their_new_selves() {
         assert_close(&shares(&merged), &shares(&summary(0..60)), 1e-14);
     }
 }
+
+#[test]
+fn empty_moments_take_their_variables_from_the_first_rows() {
+    use cca_core::{Cca, Error, Estimator, Moments, Sets};
+    let [x, y] = common::related(0, 40, [3, 2]);
+    let sets = Sets::pair(&x, &y).unwrap().named(0, "scan", ["a", "b", "c"]).unwrap();
+    let mut moments = Moments::from_bytes(&Moments::new().to_bytes().unwrap()).unwrap();
+    assert!(matches!(Cca::new().fit_moments(&moments), Err(Error::TooFewRows { rows: 0, .. })));
+    assert_eq!((moments.std_devs().len(), moments.cross_correlations().shape()), (0, (0, 0)));
+    moments.add(&Moments::merge([]).unwrap()).unwrap();
+    moments.push(&sets).unwrap();
+    moments.add(&Moments::new()).unwrap();
+    assert_eq!(moments.to_bytes(), Moments::of(&sets).unwrap().to_bytes());
+    let model = Cca::new().fit_moments(&moments).unwrap();
+    assert!(model.set("scan").unwrap().variables().eq(["a", "b", "c"]));
+    for (name, variables) in
+        [("y", vec!["a", "b", "c"]), ("x", vec!["a", "b"]), ("x", vec!["a", "b", "a"])]
+    {
+        assert!(matches!(sets.clone().named(0, name, variables), Err(Error::Shape(_))));
+    }
+}

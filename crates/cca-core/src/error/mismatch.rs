@@ -63,9 +63,6 @@ pub enum Mismatch {
     #[error("the exhibit was begun for another model")]
     OtherModel,
 
-    #[error("there are no moments to merge")]
-    NoParts,
-
     #[error(
         "the parts have different variables; give each the same sets, with the same columns and \
          levels in the same order"

@@ -80,6 +80,39 @@ impl<'a> Sets<'a> {
         Self::with_schema(schema, views)
     }
 
+    /// Names a set, counted from 0, and its variables. Reports show the names, and new rows that
+    /// have names are matched by them. Past the last set come the covariates.
+    ///
+    /// ```
+    /// # use cca_core::Sets;
+    /// let (x, y) = ([[39.1, 18.7], [46.5, 17.9], [50.0, 15.2]], [[3750.0], [3500.0], [5700.0]]);
+    /// let sets = Sets::pair(&x, &y)?.named(0, "bill", ["length", "depth"])?.named(1, "body", ["mass"])?;
+    /// assert_eq!(sets.schema().sets()[0].variable(1), "depth");
+    /// # Ok::<(), cca_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// No such set, another number of names than it has variables, or a name given twice.
+    pub fn named(
+        self,
+        set: usize,
+        name: impl Into<String>,
+        variables: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let (mut blocks, new) = (self.schema.blocks.clone(), Block::new(name, variables));
+        let mut seen = std::collections::HashSet::new();
+        if let Some(column) = new.variables.iter().find(|name| !seen.insert(*name)) {
+            return Err(Mismatch::RepeatedColumn { column: column.clone() }.into());
+        }
+        let past = || Error::option("a set's index", set, format!("below {}", self.views.len()));
+        let block = blocks.get_mut(set).ok_or_else(past)?;
+        *block = new.with_single_precision(block.single.clone());
+        let covariates = blocks.split_off(self.schema.sets).pop();
+        let Self { schema, views, .. } =
+            Self::with_schema(Schema::new(blocks, covariates)?, self.views)?;
+        Ok(Self { schema, views, ..self })
+    }
+
     /// Variables to partial out of every set, which makes this partial CCA.
     ///
     /// # Errors

@@ -68,6 +68,9 @@ pub trait Estimator: Send + Sync {
     /// [`Error::NeedsRows`] for a method or setting that needs more; otherwise as
     /// [`Estimator::fit`].
     fn fit_moments(&self, moments: &Moments) -> Result<Model> {
+        if moments.rows() == 0 {
+            return Err(Error::TooFewRows { rows: 0, needed: 3 });
+        }
         let needs = checked_needs(self, moments.schema())?;
         if let Some(what) = needs.beyond_folds(self.options()).or(needs.folds.then_some("tuning")) {
             return Err(Error::NeedsRows(what));

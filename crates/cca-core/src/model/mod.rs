@@ -1,15 +1,17 @@
 //! The fitted model, the same type for every method.
 
 mod record;
+mod set_fit;
 mod transform;
 
+pub use set_fit::SetFit;
+
 use crate::SettingList;
-use crate::linalg::scale_rows;
 use crate::prepare::Preparation;
 use crate::sampling::Design;
-use crate::{Block, Inference, Note, Schema, ScoreMap, Table, Tags};
-use faer::{Mat, MatRef};
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use crate::{Inference, Note, Schema, ScoreMap, Table, Tags};
+use faer::Mat;
+use std::{borrow::Cow, sync::Arc};
 
 /// A fitted canonical correlation analysis.
 ///
@@ -122,6 +124,12 @@ impl Model {
         (0..self.sets.len()).map(|index| SetFit { model: self, index }).collect()
     }
 
+    /// The part of the set with this name.
+    pub fn set(&self, name: &str) -> Option<SetFit<'_>> {
+        let index = self.schema.sets().iter().position(|set| set.name == name)?;
+        Some(SetFit { model: self, index })
+    }
+
     /// The first set's part of the model.
     pub fn x(&self) -> SetFit<'_> {
         SetFit { model: self, index: 0 }
@@ -182,93 +190,5 @@ impl Model {
             self.missing = intake.missing;
         }
         self.notes.splice(0..0, intake.notes);
-    }
-}
-
-/// One set's part of a [`Model`].
-#[derive(Debug, Clone, Copy)]
-pub struct SetFit<'a> {
-    model: &'a Model,
-    index: usize,
-}
-
-impl<'a> SetFit<'a> {
-    fn fitted(self) -> &'a FittedSet {
-        &self.model.sets[self.index]
-    }
-
-    fn columns(self) -> Range<usize> {
-        self.model.schema.columns(self.index)
-    }
-
-    /// The names of the set and its variables.
-    pub fn block(self) -> &'a Block {
-        &self.model.schema.blocks[self.index]
-    }
-
-    /// The number of independent directions that the method had.
-    pub fn rank(self) -> usize {
-        self.fitted().rank
-    }
-
-    /// Each variable's mean.
-    pub fn means(self) -> &'a [f64] {
-        &self.model.preparation.means[self.columns()]
-    }
-
-    /// Each variable's standard deviation.
-    pub fn std_devs(self) -> &'a [f64] {
-        &self.model.std_devs[self.columns()]
-    }
-
-    /// How many cells each variable lacked.
-    pub fn missing(self) -> Vec<usize> {
-        self.columns().map(|j| self.model.missing.get(j).copied().unwrap_or(0)).collect()
-    }
-
-    /// What multiplies the centred raw values to give the scores. Nonlinear models have none.
-    pub fn weights(self) -> Option<&'a Mat<f64>> {
-        self.fitted().map.linear()
-    }
-
-    /// Each weight times its variable's standard deviation, with covariates removed.
-    pub fn standardized_weights(self) -> Option<Mat<f64>> {
-        let mut weights = self.weights()?.clone();
-        scale_rows(&mut weights, &self.model.spreads[self.columns()]);
-        Some(weights)
-    }
-
-    pub(crate) fn structure(self, scores_of: usize) -> MatRef<'a, f64> {
-        let count = self.model.components();
-        self.fitted().structure.subcols(scores_of * count, count)
-    }
-
-    /// Each variable's correlation with its own set's scores.
-    pub fn loadings(self) -> MatRef<'a, f64> {
-        self.structure(self.index)
-    }
-
-    /// Each variable's correlation with the other set's scores; with more sets, the mean over them.
-    pub fn cross_loadings(self) -> Mat<f64> {
-        let others = self.model.sets.len() - 1;
-        let mut sum = Mat::zeros(self.block().width, self.model.components());
-        (0..=others).filter(|&set| set != self.index).for_each(|set| sum += self.structure(set));
-        sum / others as f64
-    }
-
-    /// For each component, the mean squared loading of the variables that vary.
-    pub fn variance_extracted(self) -> Vec<f64> {
-        self.mean_squares(self.loadings())
-    }
-
-    /// For each component, the mean squared cross-loading of the variables that vary.
-    pub fn redundancy(self) -> Vec<f64> {
-        self.mean_squares(self.cross_loadings().as_ref())
-    }
-
-    fn mean_squares(self, loadings: MatRef<f64>) -> Vec<f64> {
-        let varying =
-            self.model.spreads[self.columns()].iter().filter(|spread| **spread > 0.0).count();
-        loadings.col_iter().map(|column| column.squared_norm_l2() / varying as f64).collect()
     }
 }

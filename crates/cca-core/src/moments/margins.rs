@@ -27,6 +27,21 @@ pub(crate) struct Margins {
 }
 
 impl Margins {
+    /// Of no rows and no columns.
+    pub fn blank() -> Self {
+        Self {
+            schema: Arc::new(Schema { blocks: Vec::new(), sets: 0 }),
+            rows: 0,
+            weight: 0.0,
+            origin: Vec::new(),
+            offset: Vec::new(),
+            unguarded: false,
+            damped: false,
+            classes: ClassSums::new(),
+            design: Design::default(),
+        }
+    }
+
     /// The offset is left to the pass that makes the products.
     pub fn begun(sets: &Sets, rows: Pick) -> Self {
         let origin = origin(sets, rows, if rows.len() <= sets.schema.width() { 1 } else { SAMPLE });

@@ -13,11 +13,11 @@ impl Moments {
     /// name, and stand as in the first part.
     ///
     /// # Errors
-    /// [`Error::Shape`] if there is no part, or the parts differ in their variables or in
+    /// [`Error::Shape`] if the parts differ in their variables or in
     /// whether they have classes; [`Error::NoMeans`] for a part that was made from a matrix.
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
-        let parts: Vec<&Self> = parts.into_iter().collect();
-        let any = *parts.first().ok_or(Mismatch::NoParts)?;
+        let parts: Vec<&Self> = parts.into_iter().filter(|part| part.schema().sets > 0).collect();
+        let Some(&any) = parts.first() else { return Ok(Self::new()) };
         let copies: Vec<_> = parts.iter().map(|part| part.reordered(&any.margins.schema)).collect();
         let mut parts: Vec<&Self> =
             parts.iter().zip(&copies).map(|(part, copy)| copy.as_ref().unwrap_or(part)).collect();

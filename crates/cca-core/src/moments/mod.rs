@@ -36,7 +36,8 @@ use std::sync::Arc;
 /// ```
 /// use cca_core::{Cca, Estimator, Moments, Sets};
 ///
-/// let mut moments = Moments::of(&Sets::pair(&[[1.0], [2.0]], &[[1.0], [3.0]])?)?;
+/// let mut moments = Moments::new();
+/// moments.push(&Sets::pair(&[[1.0], [2.0]], &[[1.0], [3.0]])?)?;
 /// moments.push(&Sets::pair(&[[3.0], [4.0]], &[[2.0], [4.0]])?)?;
 /// let model = Cca::new().fit_moments(&moments)?;
 /// assert!((model.correlations()[0] - 0.8).abs() < 1e-14);
@@ -57,7 +58,18 @@ pub(crate) fn ensure_room(width: usize, cells: usize) -> Result<()> {
     )
 }
 
+impl Default for Moments {
+    fn default() -> Self {
+        Self { margins: Margins::blank(), scatter: Scatter::Root(Root::zeros(0, 0)) }
+    }
+}
+
 impl Moments {
+    /// A summary of nothing. It takes its variables from the first rows that it is given.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Summarizes the rows, with extra memory of the order of the squared width for each thread.
     ///
     /// # Errors
@@ -77,7 +89,15 @@ impl Moments {
     /// # Errors
     /// As for [`Moments::of`] and [`Moments::merge`]; `self` is then unchanged.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
-        *self = Self::merge([&*self, &Self::of(sets)?])?;
+        self.add(&Self::of(sets)?)
+    }
+
+    /// Adds the rows that `other` summarizes.
+    ///
+    /// # Errors
+    /// As for [`Moments::merge`]; `self` is then unchanged.
+    pub fn add(&mut self, other: &Self) -> Result<()> {
+        *self = Self::merge([&*self, other])?;
         Ok(())
     }
 

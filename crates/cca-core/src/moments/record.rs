@@ -74,6 +74,9 @@ impl Moments {
     /// A damaged record, or one from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let record: Record = FORMAT.read(bytes)?;
+        if record.schema.is_blank() {
+            return Ok(Self::new());
+        }
         let schema = FORMAT.schema(record.schema)?;
         let width = schema.width();
         let weighs = |weight: f64| weight > 0.0 && weight.is_finite();

@@ -180,7 +180,8 @@ impl Buckets {
     }
 
     pub(super) fn moments(&self, slices: &[bool]) -> Result<Moments> {
-        Moments::merge(self.chosen(slices).map(|(_, moments)| moments))
+        let merged = Moments::merge(self.chosen(slices).map(|(_, moments)| moments))?;
+        if merged.rows() == 0 { Err(Error::TooFewRows { rows: 0, needed: 3 }) } else { Ok(merged) }
     }
 
     /// The moments of each tuning fold within some slices.
