@@ -37,7 +37,7 @@ pub use classical::Cca;
 pub use declaration::{Declaration, Tags};
 pub use error::{Error, Result};
 pub use inference::{FTest, Inference, OverallTests, SequentialTest};
-pub use input::{Block, Category, Element, NewRows, OwnedSets, Schema, Sets, Term, View};
+pub use input::{Block, Category, Convert, Element, NewRows, OwnedSets, Schema, Sets, Term, View};
 pub use labels::{Label, label_key};
 pub use layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
 pub use linalg::Pairs;

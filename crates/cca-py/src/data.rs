@@ -2,7 +2,7 @@
 
 use crate::value_error;
 use cca_core::faer::MatRef;
-use cca_core::{Block, Category, Element, Schema, Sets, View};
+use cca_core::{Block, Category, Schema, Sets, View};
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
@@ -22,19 +22,11 @@ impl<'py> FromPyObject<'_, 'py> for Array<'py> {
     }
 }
 
-fn borrowed<'a, T: Element + numpy::Element>(array: &'a PyReadonlyArray2<T>) -> View<'a> {
-    let array = array.as_array();
-    let ((rows, columns), strides) = (array.dim(), array.strides());
-    // SAFETY: these are the pointer, shape and strides of a valid view that lives for 'a.
-    #[allow(unsafe_code)]
-    unsafe { MatRef::from_raw_parts(array.as_ptr(), rows, columns, strides[0], strides[1]) }.into()
-}
-
 impl Array<'_> {
     pub fn view(&self) -> View<'_> {
         match self {
-            Self::F64(array) => borrowed(array),
-            Self::F32(array) => borrowed(array),
+            Self::F64(array) => array.as_array().into(),
+            Self::F32(array) => array.as_array().into(),
         }
     }
 }

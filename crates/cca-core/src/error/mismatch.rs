@@ -8,6 +8,11 @@ pub enum Mismatch {
     #[error("{values} values do not fill {columns} columns; check the column count")]
     IncompleteRow { values: usize, columns: usize },
 
+    #[error(
+        "row {row} has {values} values but the first has {expected}; give all rows the same length"
+    )]
+    RaggedRow { row: usize, values: usize, expected: usize },
+
     #[error("shape {shape:?} with strides {strides:?} reaches past the {values} values given")]
     Strides { shape: [usize; 2], strides: [usize; 2], values: usize },
 

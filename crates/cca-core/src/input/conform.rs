@@ -42,6 +42,7 @@ impl Block {
     /// # Errors
     /// A column that is absent, or a level that this block does not have.
     pub fn conformed(&self, given: &Self, values: View) -> Result<Option<Mat<f64>>> {
+        values.check()?;
         let alike = self.variables == given.variables
             && (self.categories == given.categories
                 || self.categories.is_empty()

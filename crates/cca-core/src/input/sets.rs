@@ -45,6 +45,7 @@ impl<'a> Sets<'a> {
     /// # Errors
     /// Views that do not match the schema, or unequal row counts.
     pub fn with_schema(schema: impl Into<Arc<Schema>>, views: Vec<View<'a>>) -> Result<Self> {
+        views.iter().try_for_each(View::check)?;
         let mut schema = schema.into();
         let widths = views.iter().map(|view| view.shape().1);
         if !widths.clone().eq(schema.blocks.iter().map(Block::width)) {

@@ -1,5 +1,6 @@
 //! A borrowed matrix of either precision and any layout.
 
+use super::RowList;
 use super::copy::Shifted;
 use crate::error::Mismatch;
 use crate::pick::Pick;
@@ -9,13 +10,27 @@ use std::ops::Range;
 
 /// A borrowed `rows × columns` matrix, with one observation in each row. It is never copied whole.
 ///
-/// Make one from a slice, from an array of rows, or with `.into()` from a faer matrix.
+/// Whatever takes a view also takes a reference to a `Vec<Vec<f64>>`, to an array or `Vec` of
+/// arrays, to a `Vec` as one column, or to a matrix of faer. With the features of those names it
+/// takes those of ndarray and nalgebra. A flat slice needs its layout:
+///
+/// ```
+/// use cca_core::View;
+///
+/// let values = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+/// assert_eq!(View::row_major(&values, 2)?.shape(), (3, 2));
+/// assert_eq!(View::from(&vec![vec![1.0, 2.0, 3.0]; 5]).shape(), (5, 3));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum View<'a> {
     /// Double precision.
     F64(MatRef<'a, f64>),
     /// Single precision, widened block by block.
     F32(MatRef<'a, f32>),
+    /// Rows that each have a `Vec` of their own.
+    Rows(RowList<'a>),
 }
 
 /// `f64` or `f32`.
@@ -59,6 +74,18 @@ impl<'a, T: Element, const ROWS: usize, const COLUMNS: usize> From<&'a [[T; COLU
 {
     fn from(rows: &'a [[T; COLUMNS]; ROWS]) -> Self {
         rows.as_slice().into()
+    }
+}
+
+impl<'a, T: Element, const COLUMNS: usize> From<&'a Vec<[T; COLUMNS]>> for View<'a> {
+    fn from(rows: &'a Vec<[T; COLUMNS]>) -> Self {
+        rows.as_slice().into()
+    }
+}
+
+impl<'a, T: Element> From<&'a Vec<T>> for View<'a> {
+    fn from(column: &'a Vec<T>) -> Self {
+        T::view(MatRef::from_column_major_slice(column, column.len(), 1))
     }
 }
 
@@ -114,14 +141,25 @@ impl<'a> View<'a> {
         match self {
             Self::F64(matrix) => matrix.shape(),
             Self::F32(matrix) => matrix.shape(),
+            Self::Rows(list) => list.shape(),
         }
     }
 
+    /// Refuses rows of unequal length. Every way in calls this before a cell is read.
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Self::Rows(list) = self { list.check() } else { Ok(()) }
+    }
+
+    /// One cell.
+    ///
+    /// # Panics
+    /// If there is no such cell.
     #[inline]
-    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+    pub fn get(&self, row: usize, column: usize) -> f64 {
         match self {
             Self::F64(matrix) => matrix[(row, column)],
             Self::F32(matrix) => matrix[(row, column)].into(),
+            Self::Rows(list) => list.row(row)[column],
         }
     }
 
@@ -129,6 +167,7 @@ impl<'a> View<'a> {
         match self {
             Self::F64(matrix) => matrix.get(.., columns).into(),
             Self::F32(matrix) => matrix.get(.., columns).into(),
+            Self::Rows(list) => Self::Rows(list.columns(columns)),
         }
     }
 
@@ -136,6 +175,7 @@ impl<'a> View<'a> {
         match self {
             Self::F64(matrix) => matrix.row_stride() != 1,
             Self::F32(matrix) => matrix.row_stride() != 1,
+            Self::Rows(_) => true,
         }
     }
 
@@ -144,6 +184,7 @@ impl<'a> View<'a> {
         match *self {
             Self::F64(matrix) => Shifted { from: matrix, rows, shift, into }.write(),
             Self::F32(matrix) => Shifted { from: matrix, rows, shift, into }.write(),
+            Self::Rows(list) => list.copy_shifted(rows, shift, into),
         }
     }
 }

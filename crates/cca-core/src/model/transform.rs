@@ -115,6 +115,7 @@ impl Model {
         if !self.has_means {
             return Err(Error::NoMeans("scoring or predicting rows"));
         }
+        new.covariates.iter().chain([&new.values]).try_for_each(|view| view.check())?;
         let sets = self.schema.sets();
         let set = |index: usize| {
             sets.get(index).ok_or_else(|| {

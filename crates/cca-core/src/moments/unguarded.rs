@@ -21,6 +21,7 @@ impl Moments {
         schema: impl Into<Arc<Schema>>,
     ) -> Result<Self> {
         let (view, mut schema) = (covariance.into(), schema.into());
+        view.check()?;
         let size = schema.width();
         if view.shape() != (size, size) {
             let (rows, columns) = view.shape();

@@ -4,7 +4,7 @@ use crate::digest::{in_detail, strongest};
 use cca_core::error::Mismatch;
 use cca_core::faer::Mat;
 use cca_core::random::{Purpose, hash};
-use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets, View};
+use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets};
 use std::ops::Range;
 
 const POINTS: usize = 2000;
@@ -105,12 +105,8 @@ impl Exhibit {
         self.seen += sets.rows() as u64;
         let chosen = [0, 1].map(|set| {
             let (variables, means) = (&self.variables[set], model.sets()[set].means());
-            let cell = |row: usize, column: usize| match sets.views()[set] {
-                View::F64(values) => values[(row, column)],
-                View::F32(values) => values[(row, column)].into(),
-            };
             Mat::from_fn(sets.rows(), variables.len(), |row, j| {
-                Some(cell(row, variables[j]))
+                Some(sets.views()[set].get(row, variables[j]))
                     .filter(|value| !value.is_nan())
                     .unwrap_or(means[variables[j]])
             })
