@@ -25,6 +25,8 @@ mod prepare;
 pub mod random;
 mod sampling;
 mod score_sums;
+#[cfg(feature = "serde")]
+mod serialize;
 mod setting;
 mod solver;
 mod table;

@@ -5,6 +5,8 @@ macro_rules! note_kinds {
         /// The subject of a [`Note`].
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         #[non_exhaustive]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
         pub enum NoteKind { $($(#[$doc])* $kind,)* }
 
         impl NoteKind {
@@ -69,6 +71,7 @@ note_kinds! {
 
 /// A remark on a result. The library never prints; it returns these.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Note {
     /// What it is about.
     pub kind: NoteKind,

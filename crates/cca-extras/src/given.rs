@@ -4,7 +4,7 @@ use cca_core::{Error, Result, SettingList, SettingValue};
 use std::str::FromStr;
 
 /// Values that are of their settings' kinds.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Given(pub SettingList);
 
 fn parsed<T: FromStr>(name: &'static str, value: &SettingValue) -> Result<T> {

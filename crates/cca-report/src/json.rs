@@ -46,7 +46,8 @@ impl Serialize for Rows<'_> {
 
 impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (Self(table, row), mut map) = (self, serializer.serialize_map(None)?);
+        let (Self(table, row), mut map) =
+            (self, serializer.serialize_map(Some(self.0.columns.len()))?);
         table.columns.iter().try_for_each(|column| match &column.values {
             Values::Text(cells) => map.serialize_entry(&column.name, &*cells[*row]),
             Values::Count(cells) => map.serialize_entry(&column.name, &cells[*row]),
@@ -57,12 +58,9 @@ impl Serialize for Row<'_> {
     }
 }
 
-impl Report<'_> {
-    /// Writes the report as one line of JSON.
-    ///
-    /// # Errors
-    /// Those of `out`.
-    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
+/// The document of [`Report::to_json`], in any format.
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (analysis, model) = (&*self.analysis, &self.analysis.model);
         let document = Document {
             schema: 1,
@@ -79,7 +77,17 @@ impl Report<'_> {
                 .collect(),
             tables: Tables(self.tables()),
         };
-        serde_json::to_writer(&mut out, &document)?;
+        document.serialize(serializer)
+    }
+}
+
+impl Report<'_> {
+    /// Writes the report as one line of JSON.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
+        serde_json::to_writer(&mut out, self)?;
         writeln!(out)
     }
 

@@ -52,6 +52,8 @@ const MOST_REPEATS: usize = 1000;
 /// # Ok::<(), cca_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct Validation {
     /// `None` is the default, which never makes a fit fail.
     folds: Option<usize>,

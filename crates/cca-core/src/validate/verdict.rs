@@ -29,6 +29,7 @@ fn noticeable_drop(correlation: f64) -> f64 {
 /// How many pairs hold up and on what evidence. Display it for the sentences.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Verdict {
     /// The leading pairs that hold up on held-out rows, and in the permutation test where it has
     /// a p-value for them. `None` where no held-out rows were tested.

@@ -17,8 +17,14 @@ use cca_core::{Declaration, Error, Estimator, Model, Result, SettingValue};
 /// assert_eq!(model.settings().get("criterion").unwrap().to_string(), "maxvar");
 /// # Ok::<(), cca_extras::cca_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Settings(Given);
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        SETTINGS.iter().all(|setting| self.get(setting.name) == other.get(setting.name))
+    }
+}
 
 impl Settings {
     /// All defaults.
@@ -89,5 +95,22 @@ impl Settings {
             }
             None => Ok(estimator),
         }
+    }
+}
+
+/// A map from names to values, such as `{"method": "ridge", "ridge": [0.5, 2]}`.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Settings {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().collect::<Vec<_>>())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Settings {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given = std::collections::BTreeMap::<String, SettingValue>::deserialize(deserializer)?;
+        let with = |all: Self, (name, value): (String, _)| all.with(&name, value);
+        given.into_iter().try_fold(Self::new(), with).map_err(serde::de::Error::custom)
     }
 }
