@@ -1,5 +1,6 @@
 //! Finding columns by name, range or pattern.
 
+use crate::column_list::quoted_names;
 use crate::error::excerpt;
 use crate::read::{Kind, Role};
 use crate::source::{ColumnId, File};
@@ -227,9 +228,11 @@ impl<'a> Catalog<'a> {
     ) -> Result<Vec<ColumnId>> {
         let taken = |column| taken(column) || self.source.info(column).role != Role::Variable;
         let mut found = Vec::new();
-        for item in self.items(list) {
+        let plain = quoted_names(list).filter(|_| self.exactly(list).is_empty());
+        let is_plain = plain.is_some();
+        for item in plain.unwrap_or_else(|| self.items(list)) {
             let many = match item.trim() {
-                _ if !self.named(&item).is_empty() => None,
+                _ if is_plain || !self.named(&item).is_empty() => None,
                 item => self.range(item, file)?.map_or_else(
                     || item.contains(['*', '?']).then(|| self.pattern(item, file)).transpose(),
                     |range| Ok(Some(range)),

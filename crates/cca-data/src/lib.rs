@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod alignment;
+mod column_list;
 mod columns;
 mod data;
 mod dataset;
@@ -22,6 +23,7 @@ mod source;
 pub use cca_core;
 pub use polars;
 
+pub use column_list::ColumnList;
 pub use data::{Data, Label};
 pub use dataset::Dataset;
 pub use error::{DataError, Place, Result};

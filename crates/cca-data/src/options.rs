@@ -1,5 +1,6 @@
 //! How files are read, and which columns are wanted.
 
+use crate::ColumnList;
 use std::path::PathBuf;
 
 /// What separates a number's whole part from its fraction.
@@ -58,6 +59,19 @@ pub enum DropNa {
 ///
 /// A list of columns holds names, ranges (`first:last`) and patterns (`gene_*`), separated by
 /// commas. An exact name always wins; failing that, letter case and outer spaces do not matter.
+/// The functions here also take arrays and `Vec`s of plain names.
+///
+/// ```
+/// use cca_data::Selection;
+///
+/// let lipids = vec!["C16:0".to_string(), "C18:1".to_string()];
+/// let selection = Selection::default()
+///     .set("genes", "gene_*")
+///     .set("lipids", &lipids)
+///     .covariates(["age", "sex"])
+///     .groups("mouse");
+/// assert_eq!(selection.sets.len(), 2);
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
     /// Each set's name and list of columns. With none, each file is a set.
@@ -80,8 +94,39 @@ pub struct Selection {
 
 impl Selection {
     /// Two sets, called `x` and `y`.
-    pub fn pair(x: &str, y: &str) -> Self {
-        Self { sets: vec![("x".into(), x.into()), ("y".into(), y.into())], ..Self::default() }
+    pub fn pair(x: impl ColumnList, y: impl ColumnList) -> Self {
+        Self::default().set("x", x).set("y", y)
+    }
+
+    /// Adds a set with this name.
+    #[must_use]
+    pub fn set(mut self, name: impl Into<String>, columns: impl ColumnList) -> Self {
+        self.sets.push((name.into(), columns.spelled()));
+        self
+    }
+
+    /// Partials these columns out of every set.
+    #[must_use]
+    pub fn covariates(self, columns: impl ColumnList) -> Self {
+        Self { covariates: Some(columns.spelled()), ..self }
+    }
+
+    /// Names the column of row weights.
+    #[must_use]
+    pub fn weights(self, column: impl Into<String>) -> Self {
+        Self { weights: Some(column.into()), ..self }
+    }
+
+    /// Names the column that says which rows belong together.
+    #[must_use]
+    pub fn groups(self, column: impl Into<String>) -> Self {
+        Self { groups: Some(column.into()), ..self }
+    }
+
+    /// Names the column of class labels.
+    #[must_use]
+    pub fn class(self, column: impl Into<String>) -> Self {
+        Self { class: Some(column.into()), ..self }
     }
 
     /// Sets the rule for missing cells.

@@ -1,5 +1,6 @@
 //! From a selection to the columns that each role reads.
 
+use crate::column_list::quoted_names;
 use crate::columns::Catalog;
 use crate::read::{Kind, Role};
 use crate::source::ColumnId;
@@ -211,14 +212,20 @@ impl Source {
 
     /// The columns of those names and ranges in a list that begin with their file's stem.
     fn qualified(&self, catalog: &Catalog, list: Option<&str>) -> HashSet<ColumnId> {
-        let items = list.into_iter().flat_map(|list| list.split(',')).map(str::trim);
+        let list = list.unwrap_or_default();
+        let items = quoted_names(list).unwrap_or_else(|| list.split(',').map(Into::into).collect());
         let of_item = |item: &str| {
             let mut columns = catalog.list(item, Some(0), |_| false).unwrap_or_default();
             columns
                 .retain(|column| item.starts_with(&format!("{}.", self.files[column.file].stem)));
             columns
         };
-        items.filter(|item| item.contains('.')).flat_map(of_item).collect()
+        items
+            .iter()
+            .map(|item| item.trim())
+            .filter(|item| item.contains('.'))
+            .flat_map(of_item)
+            .collect()
     }
 
     pub(crate) fn numeric(&self, column: ColumnId) -> Result<ColumnId> {
