@@ -68,6 +68,10 @@ pub(crate) fn shown_variables(
 
 /// The rows of the leading components.
 fn leading(table: &Table, components: usize) -> Grid {
+    leading_as(table, components, Grid::of)
+}
+
+fn leading_as(table: &Table, components: usize, grid: impl Fn(&Table, &[usize]) -> Grid) -> Grid {
     let numbers = table.columns.iter().find_map(|column| match &column.values {
         Values::Count(numbers) if column.name == "component" => Some(numbers),
         _ => None,
@@ -76,7 +80,7 @@ fn leading(table: &Table, components: usize) -> Grid {
         .filter(|&row| numbers.is_none_or(|numbers| numbers[row] <= components))
         .take(OTHER_ROWS)
         .collect();
-    let grid = Grid::of(table, &rows);
+    let grid = grid(table, &rows);
     if rows.len() < table.rows() {
         grid.saying(format!("{} of {} rows are shown.", rows.len(), table.rows()))
     } else {
@@ -258,10 +262,16 @@ pub(crate) fn details(analysis: &Analysis) -> Vec<Grid> {
     let settings: Vec<_> =
         model.settings().iter().map(|(name, value)| format!("{name} {value}")).collect();
     let settings = (!settings.is_empty()).then(|| format!("Settings: {}.", settings.join("; ")));
-    grids.push(Grid::whole(&tables::sets(model)).saying(settings.unwrap_or_default()));
+    let parameters: Vec<&str> = model.parameters().iter().map(|(name, _)| name.as_str()).collect();
+    let verbatim = |table: &Table, rows: &[usize]| Grid::verbatim(table, rows, &parameters);
+    grids.push(
+        leading_as(&tables::sets(model), COMPONENTS, verbatim).saying(settings.unwrap_or_default()),
+    );
     grids.extend(model.tables().iter().map(|table| {
-        TuningGrid::of(table)
-            .map_or_else(|| leading(table, COMPONENTS), |tuning| tuning.grid(&table.title))
+        TuningGrid::of(table).map_or_else(
+            || leading_as(table, COMPONENTS, verbatim),
+            |tuning| tuning.grid(&table.title),
+        )
     }));
     grids
 }

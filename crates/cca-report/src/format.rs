@@ -33,12 +33,9 @@ pub(crate) fn short(value: f64) -> String {
 
 pub(crate) fn number(column: &str, value: f64) -> String {
     let is_p = column == "p" || column.ends_with("_p");
-    let is_setting =
-        ["ridge", "gamma", "sparsity", "last_change"].iter().any(|name| column.starts_with(name));
     match value.abs() {
         size if !size.is_finite() => UNDEFINED.into(),
         _ if column == "evidence" => format!("{value:.2}").replace("-0.00", "0.00"),
-        _ if is_setting => short(value),
         _ if column.starts_with("df") => ((value * 100.0).round() / 100.0).to_string(),
         ..1e-300 if is_p => "<1e-300".into(),
         ..1e-4 if is_p => format!("{value:.1e}"),
@@ -79,6 +76,12 @@ pub(crate) struct GridColumn {
     pub numeric: bool,
 }
 
+impl GridColumn {
+    fn new(name: &str, values: &Values, cells: Vec<String>) -> Self {
+        Self { heading: heading(name), cells, numeric: !matches!(values, Values::Text(_)) }
+    }
+}
+
 impl Grid {
     /// The listed rows. A spread joins the column before it, as does the upper end of an interval;
     /// columns without a defined value are left out.
@@ -101,12 +104,7 @@ impl Grid {
                 }
                 (Values::Number(cells), ..) => number(name, cells[row]),
             };
-            let heading = heading(name);
-            GridColumn {
-                heading,
-                cells: rows.iter().map(cell).collect(),
-                numeric: !matches!(values, Values::Text(_)),
-            }
+            GridColumn::new(name, values, rows.iter().map(cell).collect())
         };
         let joined = |name: &str| {
             [("_spread", ""), ("_high", "_low")].iter().any(|(own, other)| {
@@ -114,11 +112,38 @@ impl Grid {
                     .is_some_and(|stem| table.numbers(&format!("{stem}{other}")).is_some())
             })
         };
-        let columns = table.columns.iter().filter(|column| !joined(&column.name)).map(cells);
-        let columns = columns
-            .filter(|column| !column.numeric || column.cells.iter().any(|cell| cell != UNDEFINED))
-            .collect();
-        Self { title: table.title.clone(), columns, caption: String::new() }
+        Self::of_columns(
+            table,
+            table.columns.iter().filter(|column| !joined(&column.name)).map(cells),
+        )
+    }
+
+    /// The listed rows of a table whose column names come from a method and the user's sets, and so
+    /// imply nothing. Columns that begin with one of the `settings` get significant digits.
+    pub fn verbatim(table: &Table, rows: &[usize], settings: &[&str]) -> Self {
+        let column = |Column { name, values }: &Column| {
+            let is_setting =
+                settings.iter().chain(&["last_change"]).any(|own| name.starts_with(own));
+            let cell = |&row: &usize| match values {
+                Values::Text(cells) => cells[row].to_string(),
+                Values::Count(cells) => cells[row].to_string(),
+                Values::Number(cells) if is_setting && cells[row].is_finite() => short(cells[row]),
+                Values::Number(cells) => number(name, cells[row]),
+            };
+            GridColumn::new(name, values, rows.iter().map(cell).collect())
+        };
+        Self::of_columns(table, table.columns.iter().map(column))
+    }
+
+    fn of_columns(table: &Table, columns: impl Iterator<Item = GridColumn>) -> Self {
+        let defined = |column: &GridColumn| {
+            !column.numeric || column.cells.iter().any(|cell| cell != UNDEFINED)
+        };
+        Self {
+            title: table.title.clone(),
+            columns: columns.filter(defined).collect(),
+            caption: String::new(),
+        }
     }
 
     pub fn whole(table: &Table) -> Self {
