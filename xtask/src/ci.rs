@@ -26,7 +26,7 @@ fn layering() -> Result<()> {
 
 /// Runs the examples, which the tests have built.
 fn examples() -> Result<()> {
-    let names = ["penguins", "slices", "wide", "kernel", "three_sets", "fusion"];
+    let names = ["penguins", "slices", "wide", "kernel", "three_sets", "fusion", "continuum"];
     names.iter().try_for_each(|name| {
         read(&mut command(target().join("debug/examples").join(name), "")).map(drop)
     })

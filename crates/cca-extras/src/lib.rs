@@ -25,7 +25,7 @@ mod ridge;
 mod sparse;
 mod tensor;
 mod threshold;
-mod tuning;
+pub mod tuning;
 
 pub use cca_core;
 

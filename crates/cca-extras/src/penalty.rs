@@ -70,7 +70,7 @@ impl Penalty {
     }
 
     /// `settings` with `ridge`, and `ridge-grid` if it is tuned.
-    pub fn added_to(&self, settings: SettingList) -> SettingList {
+    pub(crate) fn added_to(&self, settings: SettingList) -> SettingList {
         let values = || self.values().iter().copied().collect::<SettingValue>();
         match self {
             Self::Given(_) => settings.with("ridge", values()),

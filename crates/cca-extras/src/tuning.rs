@@ -1,4 +1,7 @@
-//! Choosing settings by the held-out correlation of the first pair.
+//! For authors of methods: choosing a setting by the held-out correlation of the first pair.
+//!
+//! A method that asks for [`Needs::folds`](cca_core::Needs::folds) runs a [`Search`] on them.
+//! `examples/continuum.rs` in the repository is a whole tuned method.
 
 use cca_core::faer::Mat;
 use cca_core::threads::fan_out;
@@ -9,7 +12,7 @@ const WORTH_WIDENING: f64 = 0.002;
 
 /// The values to try for one set.
 #[derive(Debug, Clone)]
-pub(crate) struct Axis {
+pub struct Axis {
     /// In ascending order.
     values: Vec<f64>,
     /// Which of them are in the grid so far.
@@ -17,10 +20,11 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// Exactly these values.
     pub fn fixed(mut values: Vec<f64>) -> Self {
         values.sort_by(f64::total_cmp);
         values.dedup();
-        Self { open: 0..=values.len() - 1, values }
+        Self { open: 0..=values.len().saturating_sub(1), values }
     }
 
     /// Powers of ten, counted from the one nearest to `scale`: at first `open`, at most `limits`.
@@ -46,7 +50,8 @@ impl Axis {
 }
 
 /// The outcome of a search.
-pub(crate) struct Tuned {
+#[derive(Debug, Clone)]
+pub struct Tuned {
     best: Vec<f64>,
     correlation: f64,
     table: Table,
@@ -62,15 +67,32 @@ impl Tuned {
 }
 
 /// A search over settings, with one value for each set.
-pub(crate) struct Search<'a> {
+#[derive(Debug, Clone)]
+pub struct Search<'a> {
+    /// The setting's name in the `tuning` table.
     pub setting: &'static str,
-    /// Two sets get the full grid; more move along their axes together.
+    /// One for each set. Two sets get the full grid; more move along equally long axes together.
     pub axes: Vec<Axis>,
+    /// The [tuning folds](cca_core::Training::folds).
     pub folds: &'a [Moments],
+    /// How each training part is prepared.
     pub options: &'a Options,
 }
 
 impl Search<'_> {
+    fn check(&self) -> Result<()> {
+        let [first, _, ..] = self.folds else { return Err(Error::NeedsRows("tuning")) };
+        let sets = first.schema().sets().len();
+        let suits = |axis: &Axis| {
+            !axis.values.is_empty() && (sets == 2 || axis.values.len() == self.axes[0].values.len())
+        };
+        if self.axes.len() == sets && self.axes.iter().all(suits) {
+            return Ok(());
+        }
+        let expected = "a list of values for each set, all equally long if there are three or more";
+        Err(Error::option(self.setting, "tuned on another grid", expected))
+    }
+
     fn grid(&self) -> Vec<Vec<usize>> {
         match self.axes.as_slice() {
             [x, y] => {
@@ -86,12 +108,16 @@ impl Search<'_> {
 
     /// `prepare` does a training part's work that all settings share. `weights` then gives each
     /// set's first weights, with a column for each of the settings.
+    ///
+    /// # Errors
+    /// Axes that do not suit the sets, fewer than two folds, or no fold that can be fitted.
     pub fn run<T: Send + Sync>(
         mut self,
         prepare: impl Fn(&Problem) -> Result<T> + Sync,
         weights: impl Fn(&Problem, &T, &[Vec<f64>]) -> Result<Vec<Mat<f64>>> + Sync,
     ) -> Result<Tuned> {
         let (folds, options) = (self.folds, self.options);
+        self.check()?;
         let (schema, rows) = (folds[0].schema(), folds.iter().map(Moments::rows).sum::<usize>());
         let work = 64 * schema.width() * schema.width().min(rows).pow(2);
         let others = |fold: usize| {

@@ -28,6 +28,7 @@ pub use training::{Needs, Training};
 pub use crate::covariance::{Basis, Covariance};
 pub use crate::declaration::{Declaration, Tags};
 pub use crate::layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
+pub use crate::options::{Options, per_set};
 pub use crate::score_sums::ScoreSums;
 
 pub(crate) use fit::{checked_needs, fit_rows, resample_cells, solve};
