@@ -6,6 +6,9 @@
 use statrs::function::gamma::ln_gamma;
 use std::f64::consts::TAU;
 
+/// Stands in for a denominator of 0, as in the modified Lentz method.
+const TINY: f64 = 1e-300;
+
 /// `P(F > f)`, which is the regularized incomplete beta function `I_x(df2/2, df1/2)` at
 /// `x = df2/(df2 + df1·f)`.
 pub(crate) fn f_tail(f: f64, df1: f64, df2: f64) -> f64 {
@@ -38,7 +41,7 @@ fn stirling_error(z: f64) -> f64 {
 
 /// `1/(1 + d₁/(1 + d₂/(1 + …)))` of DLMF 8.17.22, by Lentz's method.
 fn continued_fraction(a: f64, b: f64, x: f64) -> f64 {
-    let nonzero = |value: f64| if value == 0.0 { 1e-300 } else { value };
+    let nonzero = |value: f64| if value == 0.0 { TINY } else { value };
     let (mut value, mut c, mut d) = (1.0, 1.0, 0.0);
     // It needs terms of the order of √max(a, b).
     for m in (0..200 + 4 * a.max(b).sqrt() as u64).map(|m| m as f64) {

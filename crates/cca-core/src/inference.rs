@@ -5,6 +5,11 @@
 use crate::f_tail::f_tail;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
+/// Lawley's formula divides by a correlation and by differences, which must exceed rounding.
+const TIED: f64 = 1e-12;
+/// The tail is 0 from here on, and its formula would overflow.
+const OVERFLOWING: f64 = 1e290;
+
 /// The parametric side of a classical model. It uses all correlations, however few were kept.
 /// A value that is undefined is `None`, as are standard errors and p-values for grouped rows.
 #[derive(Debug, Clone, Copy)]
@@ -111,7 +116,7 @@ impl<'a> Inference<'a> {
                 .enumerate()
                 .filter(|(j, _)| *j != i)
                 .map(|(_, other)| other);
-            if r < 1e-12 || others.clone().any(|other| (other - r).abs() < 1e-12) {
+            if r < TIED || others.clone().any(|other| (other - r).abs() < TIED) {
                 return None;
             }
             let sum: f64 = others.map(|other| other * other / (r * r - other * other)).sum();
@@ -128,7 +133,7 @@ impl<'a> Inference<'a> {
     fn tail(&self, statistic: f64, tail: impl Fn(f64) -> Option<f64>) -> Option<f64> {
         match statistic {
             _ if !self.independent_rows => None,
-            1e290.. => Some(0.0),
+            OVERFLOWING.. => Some(0.0),
             0.0.. => tail(statistic),
             _ => None,
         }

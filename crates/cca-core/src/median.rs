@@ -1,5 +1,8 @@
 //! The weighted median.
 
+/// A sum of weights this near to half the total reaches it, whatever the order of the sum.
+const ROUNDING: f64 = 1e-12;
+
 /// The median of values that come with their weights; 0 if there are none. It reorders them.
 pub fn weighted_median(present: &mut [(f64, f64)]) -> f64 {
     let Some(&(first, first_weight)) = present.first() else { return 0.0 };
@@ -21,5 +24,5 @@ pub fn weighted_median(present: &mut [(f64, f64)]) -> f64 {
             })
             .map_or(first, |(value, _)| *value)
     };
-    reaching(0.5 - 1e-12).midpoint(reaching(0.5 + 1e-12))
+    reaching(0.5 - ROUNDING).midpoint(reaching(0.5 + ROUNDING))
 }

@@ -3,6 +3,9 @@
 use crate::{Error, Monitor, Result, Schema, SettingList, SettingValue, Solver, Svd};
 use std::sync::Arc;
 
+/// Above the rounding of a QR factorization of long data, and below what any measurement resolves.
+const DEFAULT_RANK_TOLERANCE: f64 = 1e-11;
+
 /// How missing cells are filled, with values learned from the training rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Impute {
@@ -71,7 +74,7 @@ impl Default for Options {
             standardize: true,
             pca: Vec::new(),
             impute: None,
-            rank_tolerance: 1e-11,
+            rank_tolerance: DEFAULT_RANK_TOLERANCE,
             seed: 0,
             monitor: Monitor::default(),
         }

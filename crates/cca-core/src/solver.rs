@@ -7,8 +7,6 @@ use faer::{Mat, MatRef};
 use std::any::Any;
 use std::fmt::Debug;
 
-/// Leading pairs are iterated until they are within this of exact, relative to the first.
-const ITERATION_TOLERANCE: f64 = 1e-13;
 /// Below this fraction of the first singular value, squaring has cost a pair four of its digits.
 const SHARP_AFTER_SQUARING: f64 = 1e-2;
 /// What a caller's pairs may miss by, relative to the matrix; single precision stays within it.
@@ -60,7 +58,7 @@ pub trait Solver: Any + Debug + Send + Sync {
             if rows < columns {
                 return self.truncated(matrix.transpose(), count).map(Pairs::swapped);
             }
-            let span = linalg::leading_right_vectors(matrix, count, ITERATION_TOLERANCE)?;
+            let span = linalg::leading_right_vectors(matrix, count, linalg::FULL_ACCURACY)?;
             if span.values.last().is_some_and(|last| *last > SHARP_AFTER_SQUARING * span.values[0])
             {
                 let projected = product(matrix, span.vectors.as_ref());

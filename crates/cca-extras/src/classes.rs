@@ -10,6 +10,10 @@ use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
 use cca_core::{Declaration, Tags};
 use cca_core::{Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
 
+/// Beyond this, a direction has less than 1e-10 of its variance within the classes.
+const LARGEST_WHITENER: f64 = 1e5;
+/// Class means that differ by fewer standard deviations differ by rounding.
+const EQUAL_MEANS: f64 = 1e-9;
 const BY_CLASS: Tags = Tags { uses_classes: true, ..Tags::NONE };
 
 /// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
@@ -77,7 +81,7 @@ fn within_whitener(class_means: &Mat<f64>) -> Result<Mat<f64>> {
     let size = class_means.ncols();
     cholesky(Mat::<f64>::identity(size, size) - gram(class_means.as_ref()))
         .map(|lower| whitener(lower.as_ref()))
-        .filter(|inverse| inverse.norm_l2() < 1e5)
+        .filter(|inverse| inverse.norm_l2() < LARGEST_WHITENER)
         .ok_or(Degeneracy::ConstantWithinClasses.into())
 }
 
@@ -115,7 +119,8 @@ impl Linear for DiscriminantCca {
         let alike = |&set: &usize| {
             let means = problem.class_means(set);
             let mut columns = means.col_iter().zip(problem.spreads(set));
-            columns.all(|(means, &spread)| spread == 0.0 || means.norm_max() <= 1e-9 * spread)
+            columns
+                .all(|(means, &spread)| spread == 0.0 || means.norm_max() <= EQUAL_MEANS * spread)
         };
         (0..2).find(alike).map_or(Ok(()), |set| {
             Err(Error::Degenerate(Degeneracy::EqualClassMeans {

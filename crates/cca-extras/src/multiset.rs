@@ -12,6 +12,15 @@ use cca_core::{Declaration, Tags};
 use cca_core::{Estimator, Model, Needs, Options, Result, Schema, Training};
 use std::ops::Range;
 
+/// A set's part of a unit eigenvector is rounding below this length.
+const NO_PART: f64 = 1e-14;
+/// A vector this short has lost most of its digits to the earlier directions.
+const NOTHING_LEFT: f64 = 1e-10;
+/// Horst's iteration converges linearly, and slowly where components nearly tie.
+const MOST_ITERATIONS: usize = 10_000;
+/// The change at which it ends, which leaves the weights about nine digits.
+const TOLERANCE: f64 = 1e-11;
+
 /// What multi-set CCA maximizes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Criterion {
@@ -123,7 +132,7 @@ impl Linear for MultisetCca {
 fn or_any(directions: MatRef<f64>) -> Mat<f64> {
     let mut directions = directions.to_owned();
     for (k, mut direction) in directions.col_iter_mut().enumerate() {
-        if direction.norm_l2() < 1e-14 {
+        if direction.norm_l2() < NO_PART {
             direction[k] = 1.0;
         }
     }
@@ -135,7 +144,7 @@ fn fresh(mut vector: Mat<f64>, earlier: MatRef<f64>) -> Option<Mat<f64>> {
     let along = product(earlier.transpose(), vector.as_ref());
     add_product(vector.as_mut(), earlier, along.as_ref(), -1.0);
     let length = vector.norm_l2();
-    (length > 1e-10).then(|| vector / length)
+    (length > NOTHING_LEFT).then(|| vector / length)
 }
 
 fn sumcor(
@@ -157,7 +166,7 @@ fn sumcor(
                 fresh(all.get(range.clone(), ..).to_owned(), earlier(range)).unwrap_or_else(any);
             all.get_mut(range.clone(), ..).copy_from(start);
         }
-        stops.push(iterate(10_000, 1e-11, &options.monitor, || {
+        stops.push(iterate(MOST_ITERATIONS, TOLERANCE, &options.monitor, || {
             let mut change = 0.0_f64;
             for range in ranges {
                 let own = all.get(range.clone(), ..).to_owned();

@@ -5,6 +5,11 @@ use cca_core::{Error, Needs, Problem, Result, Schema, Training, per_set};
 use cca_core::{Options, SettingList, SettingValue};
 use std::str::FromStr;
 
+/// Long before this the fit is PLS, and far beyond it squares would overflow.
+const LARGEST_RIDGE: f64 = 1e100;
+/// Full shrinkage would be an infinite ridge.
+const MOST_SHRINKAGE: f64 = 1.0 - 1e-6;
+
 /// The `γ` of `S + γ·I`, for each set. It acts on z-scores unless standardizing is turned off.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Penalty {
@@ -101,8 +106,10 @@ impl Penalty {
     }
 
     pub(crate) fn needs(&self, schema: &Schema) -> Result<Needs> {
-        if let Some(value) = self.values().iter().find(|value| !(0.0..=1e100).contains(*value)) {
-            return Err(Error::option("ridge", value, "from 0 to 1e100"));
+        if let Some(value) =
+            self.values().iter().find(|value| !(0.0..=LARGEST_RIDGE).contains(*value))
+        {
+            return Err(Error::option("ridge", value, format!("from 0 to {LARGEST_RIDGE:e}")));
         }
         match self {
             Self::Given(values) => drop(per_set("ridge", values, schema)?),
@@ -137,7 +144,7 @@ impl Penalty {
                 - squares / (rows - 1.0);
             // A lone variable has nothing to shrink.
             let share =
-                if *fourth == 0.0 { 0.0 } else { (variances / squares).clamp(0.0, 1.0 - 1e-6) };
+                if *fourth == 0.0 { 0.0 } else { (variances / squares).clamp(0.0, MOST_SHRINKAGE) };
             share / (1.0 - share) * mean_variance(problem, set)
         };
         Ok(training.fourth_moments.iter().enumerate().map(analytic).collect())

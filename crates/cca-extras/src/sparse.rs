@@ -17,6 +17,13 @@ use cca_core::{
 };
 use std::str::FromStr;
 
+/// The most iterations, and the change at which they end. Held-out correlations are far noisier.
+const WHILE_TUNING: (usize, f64) = (30, 1e-2);
+/// The same for the fit, whose criterion is then exact to rounding.
+const TO_CONVERGENCE: (usize, f64) = (10_000, 1e-8);
+/// The tightest bound may have been copied from a report, which rounds it.
+const ROUNDED_BOUND: f64 = 0.999;
+
 /// The bound `s` in `‖u‖₁ ≤ s·√p`. It runs from `1/√p`, which keeps one variable, to 1, which keeps
 /// all.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -209,8 +216,7 @@ impl Estimator for SparseCca {
         };
         for (bound, block) in per_set("sparsity", bounds, schema)?.into_iter().zip(schema.sets()) {
             let least = (block.width() as f64).sqrt().recip();
-            // The tightest bound may have been copied from a report, which rounds it.
-            if !(0.999 * least..=1.0).contains(&bound) {
+            if !(ROUNDED_BOUND * least..=1.0).contains(&bound) {
                 let range = format!(
                     "from {} to 1 for the {} variables of set {:?}",
                     (least * 1e4).ceil() / 1e4,
@@ -247,8 +253,7 @@ impl Estimator for SparseCca {
                     |problem| starts(problem, |_| Ok(1)),
                     |problem, (starts, _), grid| {
                         let deflated = Deflated::new(problem);
-                        // Held-out correlations are far noisier than this tolerance.
-                        let (found, _) = deflated.next(&starts[0], grid, (30, 1e-2))?;
+                        let (found, _) = deflated.next(&starts[0], grid, WHILE_TUNING)?;
                         Ok(deflated
                             .weights(&found.iter().map(|(_, pair)| pair).collect::<Vec<_>>()))
                     },
@@ -261,7 +266,7 @@ impl Estimator for SparseCca {
         let (mut deflated, mut stops) = (Deflated::new(problem), Vec::new());
         for start in starts {
             let (found, stop) =
-                deflated.next(&start, std::slice::from_ref(&bounds), (10_000, 1e-8))?;
+                deflated.next(&start, std::slice::from_ref(&bounds), TO_CONVERGENCE)?;
             deflated.found.extend(found);
             stops.push(stop);
         }

@@ -17,6 +17,12 @@ use cca_core::{
 };
 use cca_core::{Declaration, Tags};
 
+/// Alternating least squares that has not settled by then is stuck in a degenerate solution.
+const MOST_ITERATIONS: usize = 1000;
+/// The change in any weight at which it ends.
+const TOLERANCE: f64 = 1e-9;
+/// Keeps the normal equations solvable while two components pass near each other.
+const JITTER: f64 = 1e-14;
 /// The largest product of the sets' ranks.
 const MOST_CELLS: usize = 1 << 24;
 
@@ -157,7 +163,7 @@ impl Tensor {
         let mut factors: Vec<Mat<f64>> =
             (0..self.sizes.len()).map(|mode| self.start(mode, count)).collect::<Result<_>>()?;
         let mut strengths = vec![0.0; count];
-        let stop = iterate(1000, 1e-9, &options.monitor, || {
+        let stop = iterate(MOST_ITERATIONS, TOLERANCE, &options.monitor, || {
             let mut change = 0.0_f64;
             for mode in 0..factors.len() {
                 let mut overlap = Mat::<f64>::ones(count, count);
@@ -165,7 +171,7 @@ impl Tensor {
                     let gram = gram(factor.as_ref());
                     overlap = Mat::from_fn(count, count, |i, j| overlap[(i, j)] * gram[(i, j)]);
                 }
-                (0..count).for_each(|k| overlap[(k, k)] += 1e-14);
+                (0..count).for_each(|k| overlap[(k, k)] += JITTER);
                 let lower = linalg::cholesky(overlap).ok_or(Degeneracy::TensorRank)?;
                 let mut next = linalg::solve_cholesky(
                     lower.as_ref(),

@@ -1,5 +1,12 @@
 //! Soft-thresholding to an exact bound on the 1-norm.
 
+/// The relative rounding of the sums; a norm within it meets its bound.
+const SUM_ROUNDING: f64 = 1e-14;
+/// A bound that was computed as the root of a whole number is within this of it.
+const BOUND_ROUNDING: f64 = 1e-9;
+/// A smaller remainder would select a variable by rounding alone.
+const LEAST_WEIGHT: f64 = 1e-8;
+
 /// The count, sum and sum of squares of some gaps below the largest magnitude.
 /// Measured from there, nearly equal magnitudes lose no digits.
 #[derive(Clone, Copy, Default)]
@@ -17,16 +24,19 @@ impl Gaps {
     fn exceed(self, depth: f64, bound: f64) -> bool {
         let Self(count, sum, squares) = self;
         (count * depth - sum).powi(2)
-            > bound * bound * (count * depth * depth - 2.0 * depth * sum + squares) * (1.0 + 1e-14)
+            > bound
+                * bound
+                * (count * depth * depth - 2.0 * depth * sum + squares)
+                * (1.0 + SUM_ROUNDING)
     }
 }
 
 /// The fewest magnitudes of a unit vector whose sum is `bound`. Any such vector is best where more
 /// variables tie for the largest gradient than the bound has room for.
 fn among_ties(bound: f64) -> impl Iterator<Item = f64> {
-    let full = (bound * bound + 1e-9).floor();
+    let full = (bound * bound + BOUND_ROUNDING).floor();
     let size = (bound + ((full + 1.0 - bound * bound) / full).sqrt()) / (full + 1.0);
-    let rest = Some(bound - full * size).filter(|rest| *rest > 1e-8);
+    let rest = Some(bound - full * size).filter(|rest| *rest > LEAST_WEIGHT);
     std::iter::repeat_n(size, full as usize).chain(rest)
 }
 
@@ -39,7 +49,7 @@ pub(crate) fn bounded_direction(gradient: &[f64], bound: f64) -> Option<Vec<f64>
     let gap = |value: &f64| 1.0 - value.abs() / largest;
     let mut gaps: Vec<f64> = gradient.iter().map(gap).collect();
     // The tightest bound keeps exactly one variable, whatever its rounding.
-    let mut depth = if bound < 1.0 + 1e-9 { 0.0 } else { 1.0 };
+    let mut depth = if bound < 1.0 + BOUND_ROUNDING { 0.0 } else { 1.0 };
     if depth > 0.0 && Gaps::default().with(&gaps).exceed(depth, bound) {
         // Halve the undecided gaps until it is known which survive.
         let (mut kept, mut undecided, mut shallowest) = (Gaps::default(), gaps.as_mut_slice(), 0.0);

@@ -7,6 +7,8 @@ use cca_core::faer::Mat;
 use cca_core::threads::fan_out;
 use cca_core::{Error, Moments, Options, Problem, Result, ScoreSums, Solution, Table};
 
+/// Of settings that tie within rounding, the first is taken.
+const TIED: f64 = 1e-12;
 /// A widening that gains less than this has reached a plateau, and is the last.
 const WORTH_WIDENING: f64 = 0.002;
 
@@ -149,11 +151,9 @@ impl Search<'_> {
                     .enumerate()
                     .map(|(index, point)| (point, pooled.correlation(index))),
             );
-            let best =
-                scores.iter().fold(
-                    &scores[0],
-                    |best, point| if point.1 > best.1 + 1e-12 { point } else { best },
-                );
+            let best = scores
+                .iter()
+                .fold(&scores[0], |best, point| if point.1 > best.1 + TIED { point } else { best });
             let gain = best.1 - std::mem::replace(&mut best_so_far, best.1);
             let widened = self
                 .axes

@@ -9,6 +9,14 @@ use crate::note::{Note, NoteKind, short_list};
 use crate::{Pairs, Pca, Result};
 use faer::Mat;
 
+/// A variable with more than this outside the kept directions is named as collinear.
+const INVOLVED_IN_NULL_SPACE: f64 = 1e-8;
+/// A variable with a larger entry in the weakest direction is named as nearly collinear.
+const INVOLVED_IN_WEAKEST: f64 = 0.01;
+/// A fraction of the variance is reached within this, so that 1 can be.
+const ROUNDING: f64 = 1e-12;
+/// The error of every singular value, relative to the first.
+const SVD_ERROR: f64 = 8.0 * f64::EPSILON;
 /// Above this condition number, weights are said to be unreliable.
 const NEAR_COLLINEAR: f64 = 1e5;
 
@@ -85,7 +93,7 @@ impl Covariance<'_> {
         let strength = |axis: usize| values[axis] / along(axis, &sizes);
         let real = |&axis: &usize| {
             axis == 0
-                || values[axis] > along(axis, &noise).max(8.0 * f64::EPSILON * values[0])
+                || values[axis] > along(axis, &noise).max(SVD_ERROR * values[0])
                     && strength(axis) > relative
         };
         let mut kept: Vec<usize> = (0..most).filter(real).collect();
@@ -119,7 +127,7 @@ impl Covariance<'_> {
         let (name, rank, weakest) = (&block.name, kept.len(), *kept.last()?);
         if rank < most {
             let spanned = select_columns(axes.as_ref(), kept);
-            let names = names(&|j| 1.0 - spanned.row(j).squared_norm_l2() > 1e-8);
+            let names = names(&|j| 1.0 - spanned.row(j).squared_norm_l2() > INVOLVED_IN_NULL_SPACE);
             let message = format!(
                 "Collinear in {name}: {names}. The fit uses the {rank} independent directions, so \
                  these variables' weights are not unique; drop one of them, or use ridge."
@@ -128,7 +136,7 @@ impl Covariance<'_> {
         }
         let condition = values[0] / values[weakest];
         (condition > NEAR_COLLINEAR).then(|| {
-            let names = names(&|j| axes[(j, weakest)].abs() > 0.01);
+            let names = names(&|j| axes[(j, weakest)].abs() > INVOLVED_IN_WEAKEST);
             let message = format!(
                 "Nearly collinear in {name} (condition number {condition:.0e}): {names}. Their \
                  weights are unstable, and rounding may act as a variable; drop one of them, or \
@@ -145,7 +153,7 @@ fn kept_by(pca: Option<Pca>, variances: &[f64]) -> usize {
         None => variances.len(),
         Some(Pca::Components(count)) => count,
         Some(Pca::Share(share)) => {
-            let mut wanted = (share - 1e-12) * variances.iter().sum::<f64>();
+            let mut wanted = (share - ROUNDING) * variances.iter().sum::<f64>();
             variances
                 .iter()
                 .position(|variance| {

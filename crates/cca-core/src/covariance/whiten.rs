@@ -8,6 +8,10 @@ use crate::moments::{WELL_CONDITIONED, exceeds};
 use crate::threads::alongside;
 use faer::Mat;
 
+/// A ridge of this fraction of the norm scales the weak directions' errors down as much.
+const DAMPING_RIDGE: f64 = 1e-4;
+/// With that ridge, these directions are as accurate as `WELL_CONDITIONED` ones without it.
+const WELL_CONDITIONED_IF_DAMPED: f64 = 1e-10;
 /// From this size on, solving with a triangle is faster than inverting it.
 const SOLVE_FROM: usize = 256;
 
@@ -130,7 +134,7 @@ impl Covariance<'_> {
         };
         let sharp = passes(WELL_CONDITIONED);
         // A ridge damps the weak directions, and with them their errors.
-        if !(sharp || ridge > 1e-4 * norm && passes(1e-10)) {
+        if !(sharp || ridge > DAMPING_RIDGE * norm && passes(WELL_CONDITIONED_IF_DAMPED)) {
             return None;
         }
         metric *= data;

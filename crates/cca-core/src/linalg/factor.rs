@@ -10,6 +10,9 @@ use faer::linalg::{evd, householder, svd as faer_svd, triangular_inverse, triang
 use faer::{ColMut, Conj, Mat, MatMut, MatRef, Par, prelude::ReborrowMut};
 use std::mem::MaybeUninit;
 
+/// A pivot of a correlation matrix below this is lost in rounding.
+const LOST_PIVOT: f64 = 1e-12;
+
 /// Factorizations have long sequential parts, so threads pay later than in a product.
 fn factoring(rows: usize, columns: usize) -> Par {
     par(rows * columns * rows.min(columns) / 16)
@@ -77,7 +80,7 @@ pub(crate) fn pivoted_cholesky(
 /// The logarithms of the leading principal minors of a correlation matrix, from order 0 up.
 /// Pivots that are lost in rounding all count the same.
 pub(crate) fn leading_log_minors(matrix: Mat<f64>) -> Option<Vec<f64>> {
-    let lower = cholesky_with(matrix, 1e-12)?;
+    let lower = cholesky_with(matrix, LOST_PIVOT)?;
     let mut minors = vec![0.0];
     for j in 0..lower.nrows() {
         minors.push(minors[j] + 2.0 * lower[(j, j)].ln());

@@ -9,6 +9,15 @@ use crate::random::{Purpose, generator};
 use faer::{Mat, MatRef};
 use rand::RngExt;
 
+/// A vector that shrinks to this fraction has lost three digits, and is orthogonalized again.
+const CANCELLED: f64 = 1e-3;
+/// What is left of a vector below this fraction is rounding, not a direction.
+const NOTHING_NEW: f64 = 1e-14;
+/// Below this fraction of its largest eigenvalue, a direction is in the metric's null space.
+const NULL_SPACE: f64 = 1e-12;
+/// A residual of some hundred epsilons, which is as near as products of long vectors get.
+pub(crate) const FULL_ACCURACY: f64 = 1e-13;
+
 /// A symmetric positive semi-definite matrix, known by its product with a block of columns.
 type Operator<'a> = &'a dyn Fn(MatRef<f64>) -> Mat<f64>;
 
@@ -40,12 +49,12 @@ fn extend(basis: &mut Mat<f64>, mut block: Mat<f64>) {
         let mut vector = block.get(.., j..j + 1).to_owned();
         let before = vector.norm_l2();
         project_out(basis.get(.., old..), vector.as_mut());
-        if vector.norm_l2() < 1e-3 * before {
+        if vector.norm_l2() < CANCELLED * before {
             // Cancellation has magnified the rounding errors of the steps above.
             project_out(basis.as_ref(), vector.as_mut());
         }
         let norm = vector.norm_l2();
-        if norm > 1e-14 * length && basis.ncols() < basis.nrows() {
+        if norm > NOTHING_NEW * length && basis.ncols() < basis.nrows() {
             append(basis, (vector / norm).as_ref());
         }
     }
@@ -71,7 +80,7 @@ impl Krylov<'_> {
             return eigen(projected.as_ref());
         }
         let axes = eigen(product(space.basis.transpose(), space.images.as_ref()).as_ref())?;
-        let floor = 1e-12 * axes.values.first().map_or(0.0, |largest| largest.abs());
+        let floor = NULL_SPACE * axes.values.first().map_or(0.0, |largest| largest.abs());
         let white = axes.whitener_above(floor);
         let half = product(projected.as_ref(), white.as_ref());
         let pairs = eigen(product(white.transpose(), half.as_ref()).as_ref())?;
@@ -137,7 +146,7 @@ pub fn leading_eigen(matrix: MatRef<f64>, count: usize) -> Result<Eigenpairs> {
             size,
             operator: &|block| product(matrix, block),
             metric: None,
-            tolerance: 1e-13,
+            tolerance: FULL_ACCURACY,
         }
         .leading(count);
     }

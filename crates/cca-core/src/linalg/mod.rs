@@ -13,7 +13,7 @@ pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener
 pub(crate) use factor::{
     leading_log_minors, pivoted_cholesky, rotate_out, solve_lower, solve_upper, svd, triangle,
 };
-pub(crate) use krylov::leading_right_vectors;
+pub(crate) use krylov::{FULL_ACCURACY, leading_right_vectors};
 pub use krylov::{Krylov, leading_eigen};
 
 pub use pairs::Pairs;

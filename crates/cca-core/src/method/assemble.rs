@@ -9,6 +9,9 @@ use crate::model::FittedSet;
 use crate::{Error, Model, Result};
 use faer::Mat;
 
+/// Loadings this close are equally large, so that rounding does not choose the sign.
+const TIED: f64 = 1e-9;
+
 impl Problem<'_> {
     /// `products` holds, for each set, its variables' sums of products with the scores of all sets.
     pub(super) fn assemble(
@@ -37,7 +40,7 @@ impl Problem<'_> {
         }
         for k in 0..count {
             let loadings = products[0].col_as_slice(k);
-            let largest = products[0].col(k).norm_max() - 1e-9 / factors[k];
+            let largest = products[0].col(k).norm_max() - TIED / factors[k];
             if loadings
                 .iter()
                 .find(|loading| loading.abs() >= largest)

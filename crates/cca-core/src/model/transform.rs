@@ -11,6 +11,9 @@ use crate::threads::{chunks, fan_out};
 use crate::{Block, Error, Monitor, NewRows, Result, Schema, Sets, ensure_memory};
 use faer::{Mat, MatMut};
 
+/// An eigenvalue of the scores' correlations below this is rounding, and is not inverted.
+const SINGULAR: f64 = 1e-12;
+
 impl Model {
     /// The scores of each set: a row for each row, and a column for each component.
     /// Where both the fit and `sets` name their variables, those are matched by name.
@@ -104,8 +107,10 @@ impl Model {
         let Some(among_scores) = among_scores else { return Ok(slopes) };
         let Eigenpairs { values, vectors } = linalg::eigen(among_scores.as_ref())?;
         let mut along = product(vectors.transpose(), slopes.as_ref());
-        let inverse: Vec<f64> =
-            values.iter().map(|value| if *value > 1e-12 { value.recip() } else { 0.0 }).collect();
+        let inverse: Vec<f64> = values
+            .iter()
+            .map(|value| if *value > SINGULAR { value.recip() } else { 0.0 })
+            .collect();
         scale_rows(&mut along, &inverse);
         Ok(product(vectors.as_ref(), along.as_ref()))
     }

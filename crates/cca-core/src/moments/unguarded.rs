@@ -8,6 +8,13 @@ use crate::{Block, Error, Result, Schema, View};
 use faer::Mat;
 use std::sync::Arc;
 
+/// How far below 0 the rounding of double precision may take a correlation matrix's eigenvalue.
+const SLACK: f64 = 1e-10;
+/// The same in single precision.
+const SINGLE_SLACK: f64 = 1e-6;
+/// Two correlations that differ by less are one value, rounded twice.
+const ASYMMETRY: f64 = 1e-6;
+
 impl Moments {
     /// From a covariance or correlation matrix of `rows` observations, whose variables stand in
     /// the order of `schema`. It has no means, so it cannot be merged, and a model of it cannot
@@ -34,9 +41,9 @@ impl Moments {
             schema.blocks.iter().flat_map(|block| (0..block.width).map(|j| block.variable(j)));
         let all = Block::new("the matrix", names);
         check_cells(&all, view, (0..size).into(), |value| !value.is_finite())?;
-        let mut slack = 1e-10;
+        let mut slack = SLACK;
         if let View::F32(_) = view {
-            slack = 1e-6;
+            slack = SINGLE_SLACK;
             Arc::make_mut(&mut schema)
                 .blocks
                 .iter_mut()
@@ -48,7 +55,9 @@ impl Moments {
             .collect();
         let mut scaled = Mat::from_fn(size, size, |i, j| view.get(i, j) * scale[i] * scale[j]);
         let mut cells = (0..size).flat_map(|j| (0..j).map(move |i| (i, j)));
-        if let Some((i, j)) = cells.find(|&(i, j)| (scaled[(i, j)] - scaled[(j, i)]).abs() > 1e-6) {
+        if let Some((i, j)) =
+            cells.find(|&(i, j)| (scaled[(i, j)] - scaled[(j, i)]).abs() > ASYMMETRY)
+        {
             return Err(Error::Shape(Mismatch::NotSymmetric {
                 variables: [i, j].map(|at| all.variable(at).into()),
                 values: [view.get(i, j), view.get(j, i)],

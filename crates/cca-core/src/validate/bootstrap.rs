@@ -14,6 +14,11 @@ use crate::{Error, Model, Note, Result, ScoreSums, Sets};
 use faer::Mat;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+/// Keeps Fisher's z finite.
+const LARGEST_CORRELATION: f64 = 1.0 - 1e-15;
+/// The 97.5% point of the standard normal distribution.
+const NORMAL_QUANTILE: f64 = 1.96;
+/// More parts hardly change the variance, whose t factor is then within 1% of the normal one.
 const JACKKNIFE_PARTS: usize = 200;
 
 /// The ends of a 95% interval; NaN where too few draws gave the quantity.
@@ -44,7 +49,7 @@ pub struct Bootstrap {
 }
 
 fn fisher_z(correlation: f64) -> f64 {
-    correlation.clamp(-1.0 + 1e-15, 1.0 - 1e-15).atanh()
+    correlation.clamp(-LARGEST_CORRELATION, LARGEST_CORRELATION).atanh()
 }
 
 /// A draw's correlations on the rows that it did not pick.
@@ -131,7 +136,7 @@ pub(super) fn run(
     // it. They are a share 1/e of all, so their spread is narrowed, but only once it
     // clears 0.
     let floor = |k: usize| {
-        let (mean, margin) = (held_out[k].mean, 1.96 * held_out[k].spread);
+        let (mean, margin) = (held_out[k].mean, NORMAL_QUANTILE * held_out[k].spread);
         (mean - margin * if mean > margin { (-0.5_f64).exp() } else { 1.0 }).tanh()
     };
     let from_zero_unless_confirmed = |(k, ends): (usize, Interval<f64>)| Interval {

@@ -9,6 +9,12 @@ use crate::prepare::Prepared;
 use crate::sampling::Permuter;
 use crate::{Model, Result, Sets};
 
+/// A log-determinant near 0 has this absolute error; other statistics have units.
+const LOG_DETERMINANT_ROUNDING: f64 = 1e-13;
+/// A statistic within this fraction of the observed one ties with it.
+const TIED: f64 = 1e-9;
+/// Fewer have no 95% point.
+const FEWEST_NULL_DRAWS: usize = 19;
 /// Shuffles whose first correlation is kept, to show what chance gives.
 const NULL_DRAWS: usize = 200;
 
@@ -58,8 +64,7 @@ pub(super) fn run(
     let statistic = statistic(estimator, &sets, model)?;
     let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
     let (mut as_extreme, mut fitted, mut nulls) = (vec![0_usize; observed.len()], 0, Vec::new());
-    // A log-determinant near 0 has an absolute error; other statistics have units.
-    let rounding = if model.tags.canonical { 1e-13 } else { 0.0 };
+    let rounding = if model.tags.canonical { LOG_DETERMINANT_ROUNDING } else { 0.0 };
     let draw = |draw: usize| {
         statistic(
             &|rows, set| permuter.order(rows, draw * sets.schema.sets + set),
@@ -79,7 +84,7 @@ pub(super) fn run(
         nulls.extend(null);
         for ((count, shuffled), observed) in as_extreme.iter_mut().zip(statistics).zip(&observed) {
             // Rounding must not break a tie.
-            *count += usize::from(shuffled >= observed - 1e-9 * observed.abs() - rounding);
+            *count += usize::from(shuffled >= observed - TIED * observed.abs() - rounding);
         }
     })?;
     let running_maximum = as_extreme.into_iter().scan(0, |most, count| {
@@ -96,6 +101,6 @@ pub(super) fn run(
     }
     nulls.sort_by(f64::total_cmp);
     result.null_correlation =
-        (nulls.len() >= 19).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
+        (nulls.len() >= FEWEST_NULL_DRAWS).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
     Ok(Some(result))
 }

@@ -8,6 +8,11 @@ use crate::Sets;
 use crate::linalg::{add_product, cholesky, gram, product, reciprocal, solve_cholesky};
 use faer::Mat;
 
+/// Keeps the variance ratio finite where the rows of each group are alike.
+const LEAST_WITHIN: f64 = 1e-6;
+/// The variance ratio and the slopes are estimated in turn, and settle within so many rounds.
+const ROUNDS: usize = 5;
+
 /// For each row, the mean of its group.
 fn group_means(values: &Mat<f64>, groups: &[usize], sizes: &[f64]) -> Mat<f64> {
     let mut means = Mat::<f64>::zeros(sizes.len(), values.ncols());
@@ -29,8 +34,7 @@ pub(super) fn restore_groups(mut residuals: Mat<f64>, removed: &Mat<f64>, sets: 
     let (groups, mut sizes) = (&units.of_row, vec![0.0; units.count()]);
     groups.iter().for_each(|&group| sizes[group] += 1.0);
     let removed_means = group_means(removed, groups, &sizes);
-    // The variance ratio and the slopes are estimated in turn.
-    for _ in 0..5 {
+    for _ in 0..ROUNDS {
         let means = group_means(&residuals, groups, &sizes);
         let shares = means
             .col_iter()
@@ -38,7 +42,7 @@ pub(super) fn restore_groups(mut residuals: Mat<f64>, removed: &Mat<f64>, sets: 
             .map(|(means, all)| (means.norm_l2() * reciprocal(all.norm_l2())).powi(2));
         let between = shares.sum::<f64>()
             / residuals.col_iter().filter(|column| column.norm_l2() > 0.0).count() as f64;
-        let within = (1.0 - between).max(1e-6) / (rows - sizes.len()) as f64;
+        let within = (1.0 - between).max(LEAST_WITHIN) / (rows - sizes.len()) as f64;
         let ratio = ((between / within - sizes.len() as f64) / rows as f64).max(0.0);
         let whitened = |values: &Mat<f64>, means: &Mat<f64>| {
             let pull = |row: usize| 1.0 - (1.0 + sizes[groups[row]] * ratio).sqrt().recip();

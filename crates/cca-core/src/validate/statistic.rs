@@ -10,6 +10,11 @@ use crate::threads::chunks;
 use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
 use faer::{Mat, MatRef};
 
+/// A singular value's error is the square of this residual, so it is exact enough to rank.
+const STATISTIC_TOLERANCE: f64 = 1e-8;
+/// Enough for a correlation that is only shown.
+const SHOWN_TOLERANCE: f64 = 1e-3;
+
 /// One shuffle's statistics, and perhaps its first correlation.
 type Outcome = (Vec<f64>, Option<f64>);
 
@@ -63,7 +68,7 @@ fn orthonormal<'a>([u, v]: [Mat<f64>; 2], stepwise: bool) -> Statistic<'a> {
             );
         }
         if !stepwise {
-            return Ok((vec![largest_singular_value(cross.as_ref(), 1e-8)?], None));
+            return Ok((vec![largest_singular_value(cross.as_ref(), STATISTIC_TOLERANCE)?], None));
         }
         let cell = |i: usize, j: usize| {
             if i.min(j) < p && i.max(j) >= p {
@@ -73,7 +78,9 @@ fn orthonormal<'a>([u, v]: [Mat<f64>; 2], stepwise: bool) -> Statistic<'a> {
             }
         };
         let minors = step_minors(cell, 0, &[(0, p), (p, q)], p.min(q))?;
-        let null = null_wanted.then(|| largest_singular_value(cross.as_ref(), 1e-3)).transpose()?;
+        let null = null_wanted
+            .then(|| largest_singular_value(cross.as_ref(), SHOWN_TOLERANCE))
+            .transpose()?;
         Ok((minors.into_iter().map(|minor| -minor).collect(), null))
     })
 }

@@ -8,6 +8,8 @@ use cca_core::{Error, Kernel, KernelFn, Result, Sets, weighted_median};
 use cca_core::{SettingList, SettingValue};
 use std::sync::Arc;
 
+/// Two rows coincide if their squared distance is below this fraction of the mean, which is rounding.
+const COINCIDENT: f64 = 1e-13;
 /// As in scikit-learn.
 const DEFAULT_DEGREE: u8 = 3;
 /// The median distance is taken among at most this many rows.
@@ -160,7 +162,7 @@ fn median_squared_distance(rows: MatRef<f64>, sets: &Sets, seed: u64) -> f64 {
     let mut pairs = Vec::with_capacity(picked.len().pow(2) / 2);
     (0..picked.len()).for_each(|j| pairs.extend((j + 1..picked.len()).map(|i| pair(i, j))));
     let typical = 2.0 * total_variance(rows, sets);
-    let differs = |(distance, _): &(f64, f64)| *distance > 1e-13 * typical;
+    let differs = |(distance, _): &(f64, f64)| *distance > COINCIDENT * typical;
     if pairs.iter().map(|pair| if differs(pair) { pair.1 } else { -pair.1 }).sum::<f64>() <= 0.0 {
         pairs.retain(differs);
     }

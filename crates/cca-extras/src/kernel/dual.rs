@@ -9,6 +9,9 @@ use cca_core::linalg::{Krylov, add_product, cholesky, dot, product, scale_rows, 
 use cca_core::threads::{chunks, fan_out};
 use cca_core::{Problem, Result, Sets, ensure_memory, faer::Col};
 
+/// The residual at which the iteration ends; the criterion's error is its square.
+const TOLERANCE: f64 = 1e-9;
+
 struct Factored {
     lower: Mat<f64>,
     ridge: f64,
@@ -93,7 +96,7 @@ pub(super) fn solve(
         size,
         operator: &|block| other.smooth(block),
         metric: Some(&|block| metric.smooth(block)),
-        tolerance: 1e-9,
+        tolerance: TOLERANCE,
     };
     let leading = krylov.leading(count)?;
     // Each set's expansion is its ridge regression on the other's scores.

@@ -10,6 +10,14 @@ use cca_core::threads::chunks;
 use cca_core::{Block, Error, Moments, Monitor, Result, Schema, Sets};
 use std::sync::Arc;
 
+/// Values of a caller's kernel that differ by less than this fraction may differ by rounding.
+const ALIKE: f64 = 1e-6;
+/// `EXHAUSTED` at the last landmark, by when rounding has added up.
+const NEARLY_EXHAUSTED: f64 = 1e3 * EXHAUSTED;
+/// What features may miss of the kernel, as a fraction of the ridge, in a fit that counts as exact.
+const UNNOTICED: f64 = 1e-7;
+/// Beyond this fraction of the ridge, the kernel's rounding would show in a report's four decimals.
+const TOLERABLE_ROUNDING: f64 = 1e-5;
 /// What is left of an entry of the kernel's diagonal once it is reproduced, as a share of it.
 const EXHAUSTED: f64 = 1e-13;
 
@@ -30,7 +38,7 @@ fn least_explained(left: &[f64], diagonal: &[f64], rank: usize) -> Option<usize>
     let mut open = (0..left.len()).filter(|&row| left[row] > rounding * diagonal[row].abs());
     let most = open.clone().map(|row| left[row]).fold(0.0, f64::max);
     // Many rows tie at first, and rounding must not be what chooses among them.
-    open.find(|&row| left[row] >= most * (1.0 - 1e-6))
+    open.find(|&row| left[row] >= most * (1.0 - ALIKE))
 }
 
 impl Features {
@@ -51,20 +59,20 @@ impl Features {
         let exhausted = loop {
             monitor.poll()?;
             input.check(
-                largest > 0.0 && left.iter().all(|left| *left >= -1e-6 * largest),
+                largest > 0.0 && left.iter().all(|left| *left >= -ALIKE * largest),
                 left.iter().all(|left| left.is_finite()),
             )?;
             let rank = pivots.len();
             let Some(pivot) = least_explained(&left, &diagonal, rank) else { break true };
             let size = left[pivot];
             if rank == factor.ncols() {
-                break size <= 1e3 * EXHAUSTED * diagonal[pivot];
+                break size <= NEARLY_EXHAUSTED * diagonal[pivot];
             }
             let mut column = input.kernel.matrix(rows.as_ref(), row(pivot));
             if let Some(&first) = pivots.first() {
                 let mirrored = factor[(pivot, 0)] * factor[(first, 0)];
                 input.check(
-                    (column[(first, 0)] - mirrored).abs() <= 1e-6 * largest,
+                    (column[(first, 0)] - mirrored).abs() <= ALIKE * largest,
                     column.is_all_finite(),
                 )?;
             }
@@ -96,13 +104,13 @@ impl Features {
 
     /// Whether `ΦΦᵀ` is the kernel of all rows, as far as a fit with this ridge can tell.
     pub fn is_exact(&self, ridge: f64) -> bool {
-        self.remainder.is_some_and(|remainder| remainder <= 1e-7 * ridge)
+        self.remainder.is_some_and(|remainder| remainder <= UNNOTICED * ridge)
     }
 
     /// The rounding of the kernel's values as a share of the ridge; an error if it would count.
     pub fn rounding(&self, input: &Input, ridge: f64) -> Result<f64> {
         let share = f64::EPSILON * self.size / ridge;
-        if share <= 1e-5 {
+        if share <= TOLERABLE_ROUNDING {
             return Ok(share);
         }
         Err(Error::Degenerate(Degeneracy::KernelRounding {
