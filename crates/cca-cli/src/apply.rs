@@ -3,7 +3,7 @@
 use crate::args::{Apply, Predict, Transform};
 use crate::failure::say;
 use crate::{Failure, endings, rows};
-use cca_core::{Intake, Model, NoteKind};
+use cca_core::{Model, NoteKind, ReadSummary};
 use cca_data::{DataError, Dataset, Source};
 use cca_report::output::Staging;
 use std::collections::HashSet;
@@ -24,7 +24,7 @@ fn load(path: &Path) -> Result<Model, Failure> {
 fn apply(
     args: &Apply,
     only: Option<&str>,
-    write: impl FnOnce(&mut Staging, &Path, &Dataset, &Model) -> Result<Intake, Failure>,
+    write: impl FnOnce(&mut Staging, &Path, &Dataset, &Model) -> Result<ReadSummary, Failure>,
 ) -> Result<(), Failure> {
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
     let mut staging = Staging::new(args.files.iter().chain([&args.model]), &[path], &[])?;

@@ -3,7 +3,7 @@
 use crate::Failure;
 use crate::progress::Bar;
 use cca_core::faer::Mat;
-use cca_core::{Intake, Model, Table};
+use cca_core::{Model, ReadSummary, Table};
 use cca_data::{Data, Dataset};
 use cca_report::csv;
 use cca_report::output::{Staging, cannot_write};
@@ -16,8 +16,8 @@ pub fn write(
     dataset: &Dataset,
     names: &[String],
     values: impl Fn(&Data) -> cca_data::Result<Vec<Mat<f64>>>,
-) -> Result<Intake, Failure> {
-    let (bar, mut intake, mut first) = (Bar::new(), Intake::default(), true);
+) -> Result<ReadSummary, Failure> {
+    let (bar, mut intake, mut first) = (Bar::new(), ReadSummary::default(), true);
     let mut count = bar.counter("writing", dataset.estimated_rows());
     staging.write::<Failure>(path, |out| {
         intake = dataset.read_labelled::<Failure>(|data| {
@@ -52,7 +52,7 @@ pub fn write_scores(
     path: &Path,
     dataset: &Dataset,
     model: &Model,
-) -> Result<Intake, Failure> {
+) -> Result<ReadSummary, Failure> {
     let sets = dataset.present_sets();
     let names = sets.iter().flat_map(|&set| {
         (1..=model.components()).map(move |k| format!("{}_{k}", model.schema().sets()[set].name()))

@@ -63,8 +63,8 @@ impl Estimator for Cca {
         let (bases, pairs) = self.pairs(problem)?;
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
-        let weighted =
-            (problem.margins.design == Design { weighted: true, grouped: false }).then(|| {
+        let weighted = (problem.first_moments.design == Design { weighted: true, grouped: false })
+            .then(|| {
                 let message = "The parametric tests hold only if the weights are precisions \
                            (1/variance); for survey weights, rely on the verdict and permutations.";
                 Note::new(NoteKind::WeightedRows, message)

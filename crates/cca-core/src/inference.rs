@@ -91,7 +91,7 @@ impl<'a> Inference<'a> {
         self.correlations.iter().map(|&r| r * r / unexplained(r)).collect()
     }
 
-    /// Each eigenvalue's share of their sum.
+    /// Each eigenvalue's fraction of their sum.
     pub fn proportions(&self) -> Vec<f64> {
         let eigenvalues = self.eigenvalues();
         let total: f64 = eigenvalues.iter().sum();

@@ -46,7 +46,7 @@ pub use linalg::Pairs;
 pub use median::weighted_median;
 pub use memory::{ensure_memory, thread_pool};
 pub use method::{Basis, Estimator, Needs, Problem, Solution, Training};
-pub use model::{Intake, Model, SetFit};
+pub use model::{Model, ReadSummary, SetFit};
 pub use moments::Moments;
 pub use monitor::{Monitor, Progress};
 pub use note::{Note, NoteKind, short_list};

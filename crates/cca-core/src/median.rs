@@ -14,13 +14,13 @@ pub fn weighted_median(present: &mut [(f64, f64)]) -> f64 {
     }
     present.sort_unstable_by(by_value);
     let total: f64 = present.iter().map(|(_, weight)| weight).sum();
-    let reaching = |share: f64| {
+    let reaching = |fraction: f64| {
         let mut sum = 0.0;
         present
             .iter()
             .find(|(_, weight)| {
                 sum += weight;
-                sum >= share * total
+                sum >= fraction * total
             })
             .map_or(first, |(value, _)| *value)
     };

@@ -22,7 +22,7 @@ crate::names!(Impute, "impute", Mean = "mean", Median = "median");
 pub enum Pca {
     /// This many, or all that the set has if that is fewer.
     Components(usize),
-    /// The fewest that hold this share of the variance.
+    /// The fewest that hold this fraction of the variance.
     Share(f64),
 }
 
@@ -87,7 +87,7 @@ impl Options {
         let pca = self.pca.iter().map(|pca| match *pca {
             Pca::Components(count) => SettingValue::from(count),
             // 1 would be read as a count.
-            Pca::Share(share) => share.min(1_f64.next_down()).into(),
+            Pca::Share(fraction) => fraction.min(1_f64.next_down()).into(),
         });
         SettingList::with_room()
             .with("components", self.components)
@@ -120,8 +120,8 @@ impl Options {
             for pca in per_set("pca", &self.pca, schema)? {
                 match pca {
                     Pca::Components(0) => return Err(Error::option("pca", 0, "at least 1")),
-                    Pca::Share(share) if !(share > 0.0 && share <= 1.0) => {
-                        return Err(Error::option("pca", share, "a share between 0 and 1"));
+                    Pca::Share(fraction) if !(fraction > 0.0 && fraction <= 1.0) => {
+                        return Err(Error::option("pca", fraction, "a share between 0 and 1"));
                     }
                     _ => {}
                 }

@@ -136,7 +136,7 @@ impl Solver for Svd {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Eigen;
 
-/// Eigenvalues below this share of the largest have lost too many digits to the squaring.
+/// Eigenvalues below this fraction of the largest have lost too many digits to the squaring.
 const BLURRED: f64 = 1e-4;
 
 impl Solver for Eigen {

@@ -75,6 +75,6 @@ pub fn chunks(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<
 }
 
 /// `0..count` in one range for each thread that `work` warrants.
-pub fn shares(count: usize, work: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+pub fn thread_ranges(count: usize, work: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     chunks(count, count.div_ceil(threads(work)))
 }

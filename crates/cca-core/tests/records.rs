@@ -95,7 +95,7 @@ fn classes_of_version_1_merge_with_their_new_selves() {
         stored_rows(rows, |sets| Moments::of(&sets.clone().classes(labels).unwrap()).unwrap())
     };
     let shares = |moments: &Moments| {
-        cca_core::Problem::new(moments, &Default::default()).unwrap().class_shares().unwrap()
+        cca_core::Problem::new(moments, &Default::default()).unwrap().class_fractions().unwrap()
     };
     for stored in [
         include_bytes!("records/v1/classes-numbers.moments").as_slice(),

@@ -7,7 +7,7 @@ use crate::source::ColumnId;
 use crate::{Data, DataError, Result, Source, limits};
 use cca_core::labels::{canonical, sorted_levels};
 use cca_core::threads::chunks;
-use cca_core::{Block, Category, Intake, Schema, short_list};
+use cca_core::{Block, Category, ReadSummary, Schema, short_list};
 use std::collections::BTreeSet;
 use std::sync::{Arc, mpsc};
 
@@ -25,7 +25,7 @@ fn scan(
     schema: &Arc<Schema>,
     carried: &[ColumnId],
     mut take: impl FnMut(Data) -> Result<()>,
-) -> Result<Intake> {
+) -> Result<ReadSummary> {
     let preparer = Preparer::new(source, plan, schema, carried);
     let mut tally = Tally::new(&preparer);
     // Indicators can make a batch thousands of times wider than it was read.
@@ -193,7 +193,7 @@ impl Dataset {
         carried: &[ColumnId],
         finish: fn(Data) -> Data,
         mut take: impl FnMut(Data) -> Result<(), E>,
-    ) -> Result<Intake, E> {
+    ) -> Result<ReadSummary, E> {
         let stopped = || DataError::Core(cca_core::Error::Cancelled);
         let read = |take: &mut dyn FnMut(Data) -> Result<()>| {
             scan(&self.source, &self.plan, &self.schema, carried, |data| take(finish(data)))
@@ -226,7 +226,7 @@ impl Dataset {
     pub fn read<E: From<DataError>>(
         &self,
         take: impl FnMut(Data) -> Result<(), E>,
-    ) -> Result<Intake, E> {
+    ) -> Result<ReadSummary, E> {
         self.pipeline(&[], Data::without_dropped, take)
     }
 
@@ -237,7 +237,7 @@ impl Dataset {
     pub fn read_labelled<E: From<DataError>>(
         &self,
         take: impl FnMut(Data) -> Result<(), E>,
-    ) -> Result<Intake, E> {
+    ) -> Result<ReadSummary, E> {
         self.pipeline(&self.source.carried(&self.plan)?, |data| data, take)
     }
 
@@ -245,7 +245,7 @@ impl Dataset {
     ///
     /// # Errors
     /// As for [`Dataset::read`], or too many rows to hold.
-    pub fn load(&self) -> Result<(Data, Intake)> {
+    pub fn load(&self) -> Result<(Data, ReadSummary)> {
         self.ensure_room("loading", 1)?;
         let mut all: Option<Data> = None;
         let intake =

@@ -7,7 +7,7 @@ use crate::read::{Request, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::source::ColumnId;
 use crate::{Data, DataError, DropNa, Label, Result, Source};
 use cca_core::labels::{Levels, canonical};
-use cca_core::{Category, Intake, Note, NoteKind, Schema, label_key, short_list};
+use cca_core::{Category, Note, NoteKind, ReadSummary, Schema, label_key, short_list};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -297,7 +297,7 @@ impl<'a> Preparer<'a> {
         })
     }
 
-    pub fn conclude(&self, tally: Tally, unmatched: Option<(Note, usize)>) -> Result<Intake> {
+    pub fn conclude(&self, tally: Tally, unmatched: Option<(Note, usize)>) -> Result<ReadSummary> {
         let Tally { read, dropped, missing } = tally;
         if read == 0 {
             return Err(DataError::unusable(
@@ -332,7 +332,7 @@ impl<'a> Preparer<'a> {
                 term.width(),
             )
         };
-        Ok(Intake {
+        Ok(ReadSummary {
             rows_read: read + without_partner.unwrap_or(0),
             missing: self.plan.blocks.iter().flatten().flat_map(of_term).collect(),
             notes,

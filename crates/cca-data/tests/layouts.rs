@@ -2,7 +2,7 @@
 
 mod common;
 
-use cca_data::cca_core::{Intake, NoteKind};
+use cca_data::cca_core::{NoteKind, ReadSummary};
 use cca_data::{Data, DataError, DropNa, ReadOptions, Selection};
 use common::*;
 
@@ -10,7 +10,7 @@ fn list(items: &[&str]) -> Vec<String> {
     items.iter().map(ToString::to_string).collect()
 }
 
-fn note(intake: &Intake, kind: NoteKind) -> &str {
+fn note(intake: &ReadSummary, kind: NoteKind) -> &str {
     intake.notes.iter().find(|note| note.kind == kind).map_or("", |note| &note.message)
 }
 
@@ -19,7 +19,7 @@ fn turned(
     before: [&str; 4],
     after: [&str; 4],
     exclude: &[&str],
-) -> Result<(Data, Intake), DataError> {
+) -> Result<(Data, ReadSummary), DataError> {
     let samples = ["S1\tS2\tS3\tS4", "1\t2\t3\t4", "2\t1\t4\t3", "5\t9\t6\t7"];
     let line = |at: usize| format!("{}\t{}{}\n", before[at], samples[at], after[at]);
     let options = ReadOptions {

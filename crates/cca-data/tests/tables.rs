@@ -2,7 +2,7 @@
 
 mod common;
 
-use cca_data::cca_core::{Cca, Estimator, Intake, NoteKind};
+use cca_data::cca_core::{Cca, Estimator, NoteKind, ReadSummary};
 use cca_data::polars::df;
 use cca_data::{Data, DataError, DropNa, ReadOptions, Selection, Source, read_matrix};
 use common::*;
@@ -11,7 +11,7 @@ fn load(
     files: &[&str],
     id: Option<&str>,
     selection: &Selection,
-) -> Result<(Data, Intake), DataError> {
+) -> Result<(Data, ReadSummary), DataError> {
     load_with(files, ReadOptions { id: id.map(Into::into), ..ReadOptions::default() }, selection)
 }
 

@@ -115,12 +115,13 @@ impl Linear for DiscriminantCca {
         Declaration::new("discriminant", "Discriminant CCA").tagged(BY_CLASS);
 
     fn check(&self, problem: &Problem) -> Result<()> {
-        problem.class_shares()?;
+        problem.class_fractions()?;
         let alike = |&set: &usize| {
             let means = problem.class_means(set);
-            let mut columns = means.col_iter().zip(problem.spreads(set));
-            columns
-                .all(|(means, &spread)| spread == 0.0 || means.norm_max() <= EQUAL_MEANS * spread)
+            let mut columns = means.col_iter().zip(problem.residual_std_devs(set));
+            columns.all(|(means, &std_dev)| {
+                std_dev == 0.0 || means.norm_max() <= EQUAL_MEANS * std_dev
+            })
         };
         (0..2).find(alike).map_or(Ok(()), |set| {
             Err(Error::Degenerate(Degeneracy::EqualClassMeans {
@@ -130,7 +131,7 @@ impl Linear for DiscriminantCca {
     }
 
     fn most_components(&self, whitened: &Whitened) -> usize {
-        whitened.sizes.iter().copied().fold(whitened.shares.len() - 1, usize::min)
+        whitened.sizes.iter().copied().fold(whitened.fractions.len() - 1, usize::min)
     }
 
     fn directions(
@@ -140,11 +141,11 @@ impl Linear for DiscriminantCca {
         options: &Options,
     ) -> Result<Directions> {
         // Scaled so that equal classes give the between-class covariance.
-        let squares: f64 = whitened.shares.iter().map(|share| share * share).sum();
+        let squares: f64 = whitened.fractions.iter().map(|fraction| fraction * fraction).sum();
         let mut x = whitened.class_means[0].clone();
         scale_rows(
             &mut x,
-            &whitened.shares.iter().map(|share| share / squares).collect::<Vec<_>>(),
+            &whitened.fractions.iter().map(|fraction| fraction / squares).collect::<Vec<_>>(),
         );
         Ok(options
             .solver

@@ -16,8 +16,8 @@ pub(crate) struct Whitened {
     pub sizes: Vec<usize>,
     /// The covariances between sets `a < b`, as `(a, b, matrix)`.
     pub cross: Vec<(usize, usize, Mat<f64>)>,
-    /// For class-aware methods, each class's share and each set's scaled class means.
-    pub shares: Vec<f64>,
+    /// For class-aware methods, each class's fraction and each set's scaled class means.
+    pub fractions: Vec<f64>,
     pub class_means: Vec<Mat<f64>>,
 }
 
@@ -28,7 +28,7 @@ impl Whitened {
             basis.coordinates(problem, problem.class_means(set).as_ref())
         };
         Ok(Self {
-            shares: if by_class { problem.class_shares()? } else { Vec::new() },
+            fractions: if by_class { problem.class_fractions()? } else { Vec::new() },
             class_means: bases.iter().enumerate().filter(|_| by_class).map(class_means).collect(),
             cross: pairs.map(|(a, b)| (a, b, problem.cross(&bases[a], &bases[b]))).collect(),
             sizes: bases.iter().map(Basis::size).collect(),
@@ -98,7 +98,7 @@ pub(crate) fn whiten(problem: &Problem, ridges: &[f64]) -> Result<Vec<Basis>> {
     bare.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
     match bare[..] {
         [a, b, ..] => problem.check_room([a.min(b), a.max(b)])?,
-        [(set, size)] if size >= problem.freedom() => {
+        [(set, size)] if size >= problem.degrees_of_freedom() => {
             let name = problem.schema().sets()[set].name();
             return Err(Error::option(
                 "ridge",
@@ -129,7 +129,11 @@ pub(crate) trait Linear: Sync {
 
     /// Refuses data on which the method has nothing to find.
     fn check(&self, problem: &Problem) -> Result<()> {
-        if Self::DECLARATION.tags.uses_classes { problem.class_shares().map(drop) } else { Ok(()) }
+        if Self::DECLARATION.tags.uses_classes {
+            problem.class_fractions().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn directions(

@@ -135,7 +135,7 @@ impl Penalty {
         if *self != Self::Auto {
             return per_set("ridge", self.values(), problem.schema());
         }
-        let rows = (problem.freedom() + 1) as f64;
+        let rows = (problem.degrees_of_freedom() + 1) as f64;
         // Means over all rows become means over those that the covariates have left.
         let inflation = problem.rows() as f64 / rows;
         let analytic = |(set, fourth): (usize, &f64)| {
@@ -143,9 +143,9 @@ impl Penalty {
             let variances = rows.powi(2) / (rows - 1.0).powi(3) * fourth * inflation.powi(2)
                 - squares / (rows - 1.0);
             // A lone variable has nothing to shrink.
-            let share =
+            let fraction =
                 if *fourth == 0.0 { 0.0 } else { (variances / squares).clamp(0.0, MOST_SHRINKAGE) };
-            share / (1.0 - share) * mean_variance(problem, set)
+            fraction / (1.0 - fraction) * mean_variance(problem, set)
         };
         Ok(training.fourth_moments.iter().enumerate().map(analytic).collect())
     }
@@ -156,6 +156,6 @@ pub(crate) fn mean_variance(problem: &Problem, set: usize) -> f64 {
     if problem.options().standardize {
         return 1.0;
     }
-    let varying = problem.spreads(set).iter().filter(|spread| **spread > 0.0);
-    varying.clone().map(|spread| spread * spread).sum::<f64>() / varying.count() as f64
+    let varying = problem.residual_std_devs(set).iter().filter(|std_dev| **std_dev > 0.0);
+    varying.clone().map(|std_dev| std_dev * std_dev).sum::<f64>() / varying.count() as f64
 }

@@ -115,7 +115,7 @@ impl Tensor {
                 into,
                 outer(&white[..last], block.len()).as_ref(),
                 white[last].transpose(),
-                problem.unit(),
+                problem.normalizer(),
             );
         }
         Ok(Self { sizes, cells })

@@ -7,15 +7,15 @@ const BOUND_ROUNDING: f64 = 1e-9;
 /// A smaller remainder would select a variable by rounding alone.
 const LEAST_WEIGHT: f64 = 1e-8;
 
-/// The count, sum and sum of squares of some gaps below the largest magnitude.
+/// The count, sum and sum of squares of some depths below the largest magnitude.
 /// Measured from there, nearly equal magnitudes lose no digits.
 #[derive(Clone, Copy, Default)]
-struct Gaps(f64, f64, f64);
+struct Depths(f64, f64, f64);
 
-impl Gaps {
-    fn with(self, gaps: &[f64]) -> Self {
-        gaps.iter().fold(self, |Self(count, sum, squares), gap| {
-            Self(count + 1.0, sum + gap, squares + gap * gap)
+impl Depths {
+    fn with(self, depths: &[f64]) -> Self {
+        depths.iter().fold(self, |Self(count, sum, squares), below| {
+            Self(count + 1.0, sum + below, squares + below * below)
         })
     }
 
@@ -46,13 +46,14 @@ pub(crate) fn bounded_direction(gradient: &[f64], bound: f64) -> Option<Vec<f64>
     if !largest.is_normal() {
         return None;
     }
-    let gap = |value: &f64| 1.0 - value.abs() / largest;
-    let mut gaps: Vec<f64> = gradient.iter().map(gap).collect();
+    let below = |value: &f64| 1.0 - value.abs() / largest;
+    let mut depths: Vec<f64> = gradient.iter().map(below).collect();
     // The tightest bound keeps exactly one variable, whatever its rounding.
     let mut depth = if bound < 1.0 + BOUND_ROUNDING { 0.0 } else { 1.0 };
-    if depth > 0.0 && Gaps::default().with(&gaps).exceed(depth, bound) {
-        // Halve the undecided gaps until it is known which survive.
-        let (mut kept, mut undecided, mut shallowest) = (Gaps::default(), gaps.as_mut_slice(), 0.0);
+    if depth > 0.0 && Depths::default().with(&depths).exceed(depth, bound) {
+        // Halve the undecided depths until it is known which survive.
+        let (mut kept, mut undecided, mut shallowest) =
+            (Depths::default(), depths.as_mut_slice(), 0.0);
         while !undecided.is_empty() {
             let (smaller, middle, larger) =
                 undecided.select_nth_unstable_by(undecided.len() / 2, f64::total_cmp);
@@ -63,14 +64,14 @@ pub(crate) fn bounded_direction(gradient: &[f64], bound: f64) -> Option<Vec<f64>
                 (undecided, kept, shallowest) = (larger, with_smaller.with(&[*middle]), *middle);
             }
         }
-        let Gaps(count, sum, squares) = kept;
+        let Depths(count, sum, squares) = kept;
         let spread = ((count * squares - sum * sum).max(0.0) / (count - bound * bound)).sqrt();
         depth = ((sum + bound * spread) / count).max(shallowest).min(depth);
     }
     let mut direction: Vec<f64> =
-        gradient.iter().map(|value| (depth - gap(value)).max(0.0).copysign(*value)).collect();
+        gradient.iter().map(|value| (depth - below(value)).max(0.0).copysign(*value)).collect();
     if depth <= 0.0 {
-        let tied = direction.iter_mut().zip(gradient).filter(|(_, value)| gap(value) == 0.0);
+        let tied = direction.iter_mut().zip(gradient).filter(|(_, value)| below(value) == 0.0);
         tied.zip(among_ties(bound))
             .for_each(|((entry, value), size)| *entry = size.copysign(*value));
     }

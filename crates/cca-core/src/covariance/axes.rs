@@ -30,8 +30,12 @@ impl Covariance<'_> {
         penalized: bool,
         gram: Mat<f64>,
     ) -> Result<Basis> {
-        let most =
-            scale.iter().filter(|scale| **scale > 0.0).count().min(self.freedom).min(gram.nrows());
+        let most = scale
+            .iter()
+            .filter(|scale| **scale > 0.0)
+            .count()
+            .min(self.degrees_of_freedom)
+            .min(gram.nrows());
         if gram.is_all_finite() {
             let Eigenpairs { mut values, mut vectors } = linalg::eigen(gram.as_ref())?;
             values.truncate(most);
@@ -40,7 +44,7 @@ impl Covariance<'_> {
             let floor =
                 (values[0] * self.tolerance().powi(2).max(WELL_CONDITIONED)).max(noise * noise);
             // An SVD could not bring back what the product has lost, and a ridge hides the loss.
-            let settled = penalized && self.margins.damped;
+            let settled = penalized && self.first_moments.damped;
             if settled {
                 let least = values[0] * self.tolerance().powi(2);
                 values.retain(|value| *value > least);
@@ -83,8 +87,12 @@ impl Covariance<'_> {
         let rows = self.data().factor(self.scaled(set, scale), gram.as_ref())?;
         let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
         // Each direction is judged against its own columns, so that their units do not matter.
-        let sizes: Vec<f64> =
-            self.spreads(set).iter().zip(scale).map(|(spread, scale)| spread * scale).collect();
+        let sizes: Vec<f64> = self
+            .residual_std_devs(set)
+            .iter()
+            .zip(scale)
+            .map(|(std_dev, scale)| std_dev * scale)
+            .collect();
         let relative = self.tolerance() * values[0] / sizes.iter().copied().fold(0.0, f64::max);
         let noise: Vec<f64> = self.scaled_noise(set, scale).collect();
         let along = |axis: usize, by: &[f64]| {
@@ -120,7 +128,7 @@ impl Covariance<'_> {
         let names = |involved: &dyn Fn(usize) -> bool| {
             short_list(
                 (0..block.width)
-                    .filter(|&j| self.spreads(set)[j] > 0.0 && involved(j))
+                    .filter(|&j| self.residual_std_devs(set)[j] > 0.0 && involved(j))
                     .map(|j| block.variable(j)),
             )
         };
@@ -152,8 +160,8 @@ fn kept_by(pca: Option<Pca>, variances: &[f64]) -> usize {
     match pca {
         None => variances.len(),
         Some(Pca::Components(count)) => count,
-        Some(Pca::Share(share)) => {
-            let mut wanted = (share - ROUNDING) * variances.iter().sum::<f64>();
+        Some(Pca::Share(fraction)) => {
+            let mut wanted = (fraction - ROUNDING) * variances.iter().sum::<f64>();
             variances
                 .iter()
                 .position(|variance| {

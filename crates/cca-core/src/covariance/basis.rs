@@ -13,7 +13,7 @@ use faer::{Mat, MatRef};
 pub struct Basis {
     pub(super) set: usize,
     pub(super) map: Map,
-    /// The coordinates of the stand-in rows; empty where there are none.
+    /// The coordinates of the rows of the R factor; empty where there are none.
     pub(super) scores: Mat<f64>,
     /// The variance along each principal axis; empty for other bases.
     pub(super) variances: Vec<f64>,
@@ -27,7 +27,7 @@ pub(super) enum Map {
     Dense(Mat<f64>),
     /// `W = diag(scale)·lower⁻ᵀ`. A large set's inverse would cost more than all its uses.
     Factored { scale: Vec<f64>, lower: Mat<f64> },
-    /// `W = diag(scale)²·Rᵀ·mix` for the stand-in rows `R`: wide data never forms `W`.
+    /// `W = diag(scale)²·Rᵀ·mix` for the R factor `R`: wide data never forms `W`.
     /// Unless it is `sharp`, the scores of its weak directions differ a little from those of `W`.
     Dual { scale: Vec<f64>, inverse: RowGramInverse, sharp: bool },
 }
@@ -70,14 +70,14 @@ impl Basis {
         }
     }
 
-    /// The mix of the stand-in rows that makes up the weights of `directions`.
+    /// The mix of the rows of the R factor that makes up the weights of `directions`.
     pub(super) fn mix(
         &self,
         covariance: &Covariance,
         inverse: &RowGramInverse,
         directions: MatRef<f64>,
     ) -> Mat<f64> {
-        let mut directions = directions * covariance.unit.sqrt();
+        let mut directions = directions * covariance.normalizer.sqrt();
         match inverse {
             RowGramInverse::Diagonal(values) => {
                 scale_rows(&mut directions, values);

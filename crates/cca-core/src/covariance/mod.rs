@@ -11,7 +11,7 @@ pub(crate) use scores::Scored;
 
 use crate::error::Degeneracy;
 use crate::linalg::{self, product, reciprocal};
-use crate::moments::{CentredData, Margins, Scaled, Scatter};
+use crate::moments::{CentredData, FirstMoments, Scaled, Scatter};
 use crate::{Error, Options, Result, Schema};
 use faer::{Mat, MatRef};
 use std::ops::Range;
@@ -29,18 +29,18 @@ const LOST_TO_SQUARING: [f64; 2] = [3e-7, 1e-3];
 /// A set index out of range, or a matrix of the wrong shape, is a programming error.
 #[derive(Debug)]
 pub struct Covariance<'a> {
-    pub(crate) margins: &'a Margins,
+    pub(crate) first_moments: &'a FirstMoments,
     options: &'a Options,
     centred: &'a dyn CentredData,
     /// What is left of that once covariates are removed.
     residuals: Option<Scatter>,
     /// Rows less one, less the rank of the covariates.
-    freedom: usize,
+    degrees_of_freedom: usize,
     /// Turns the products into covariances.
-    unit: f64,
+    normalizer: f64,
     pub(crate) std_devs: Vec<f64>,
     /// Standard deviations once covariates are removed; 0 for a column that counts as constant.
-    pub(crate) spreads: Vec<f64>,
+    pub(crate) residual_std_devs: Vec<f64>,
     /// The size below which each column's variation is only rounding.
     noise: Vec<f64>,
 }
@@ -48,16 +48,16 @@ pub struct Covariance<'a> {
 impl<'a> Covariance<'a> {
     /// With the covariates still in.
     pub(crate) fn new(
-        margins: &'a Margins,
+        first_moments: &'a FirstMoments,
         centred: &'a dyn CentredData,
         options: &'a Options,
     ) -> Result<Self> {
-        let schema = &*margins.schema;
-        if margins.rows < 3 {
-            return Err(Error::TooFewRows { rows: margins.rows, needed: 3 });
+        let schema = &*first_moments.schema;
+        if first_moments.rows < 3 {
+            return Err(Error::TooFewRows { rows: first_moments.rows, needed: 3 });
         }
-        let unit = margins.unit(margins.rows - 1);
-        let std_devs = centred.norms(unit.sqrt());
+        let normalizer = first_moments.normalizer(first_moments.rows - 1);
+        let std_devs = centred.norms(normalizer.sqrt());
         let columns =
             || schema.blocks.iter().flat_map(|block| (0..block.width).map(move |j| (block, j)));
         let beyond = |(_, sd): &(_, &f64)| **sd != 0.0 && !REPRESENTABLE.contains(sd);
@@ -65,17 +65,17 @@ impl<'a> Covariance<'a> {
             return Err(Degeneracy::OutOfRange { variable: block.variable(j).into() }.into());
         }
         let noise = columns().enumerate().map(|(at, (block, j))| {
-            let mean = margins.origin[at] + margins.offset[at];
+            let mean = first_moments.origin[at] + first_moments.offset[at];
             ROUNDING * block.epsilon(j) * mean.abs().max(std_devs[at])
         });
         let mut covariance = Self {
-            margins,
+            first_moments,
             options,
             centred,
             residuals: None,
-            freedom: margins.rows - 1,
-            unit,
-            spreads: std_devs.clone(),
+            degrees_of_freedom: first_moments.rows - 1,
+            normalizer,
+            residual_std_devs: std_devs.clone(),
             noise: noise.collect(),
             std_devs,
         };
@@ -88,30 +88,33 @@ impl<'a> Covariance<'a> {
     }
 
     fn scaled<'b>(&self, set: usize, scale: &'b [f64]) -> Scaled<'b> {
-        Scaled { columns: self.columns(set), scale, normalizer: self.unit }
+        Scaled { columns: self.columns(set), scale, normalizer: self.normalizer }
     }
 
     pub(crate) fn varies(&self, block: usize) -> bool {
-        self.spreads[self.columns(block)].iter().any(|spread| *spread > 0.0)
+        self.residual_std_devs[self.columns(block)].iter().any(|std_dev| *std_dev > 0.0)
     }
 
     fn silence_constants(&mut self) {
-        for (spread, noise) in self.spreads.iter_mut().zip(&self.noise) {
-            *spread = if *spread > *noise { *spread } else { 0.0 };
+        for (std_dev, noise) in self.residual_std_devs.iter_mut().zip(&self.noise) {
+            *std_dev = if *std_dev > *noise { *std_dev } else { 0.0 };
         }
     }
 
     /// The relative size under which a direction is dropped.
     fn tolerance(&self) -> f64 {
         let single = || self.schema().blocks.iter().any(|block| block.single.contains(&true));
-        let lost =
-            if self.margins.unguarded { LOST_TO_SQUARING[usize::from(single())] } else { 0.0 };
+        let lost = if self.first_moments.unguarded {
+            LOST_TO_SQUARING[usize::from(single())]
+        } else {
+            0.0
+        };
         self.options.rank_tolerance.max(lost)
     }
 
     /// The names of the sets and their variables.
     pub fn schema(&self) -> &'a Schema {
-        &self.margins.schema
+        &self.first_moments.schema
     }
 
     /// The shared settings.
@@ -121,12 +124,12 @@ impl<'a> Covariance<'a> {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.margins.rows
+        self.first_moments.rows
     }
 
     /// The number of rows, less one, less the rank of the covariates.
-    pub fn freedom(&self) -> usize {
-        self.freedom
+    pub fn degrees_of_freedom(&self) -> usize {
+        self.degrees_of_freedom
     }
 
     pub(crate) fn columns(&self, block: usize) -> Range<usize> {
@@ -134,8 +137,8 @@ impl<'a> Covariance<'a> {
     }
 
     /// The standard deviations of a set's variables, covariates removed; 0 where constant.
-    pub fn spreads(&self, set: usize) -> &[f64] {
-        &self.spreads[self.columns(set)]
+    pub fn residual_std_devs(&self, set: usize) -> &[f64] {
+        &self.residual_std_devs[self.columns(set)]
     }
 
     /// What takes a set's variables to the units in which penalties act; 0 where constant.
@@ -144,16 +147,17 @@ impl<'a> Covariance<'a> {
     }
 
     pub(crate) fn scales_if(&self, set: usize, standardize: bool) -> Vec<f64> {
-        let scale =
-            |spread: &f64| if standardize { reciprocal(*spread) } else { f64::from(*spread > 0.0) };
-        self.spreads(set).iter().map(scale).collect()
+        let scale = |std_dev: &f64| {
+            if standardize { reciprocal(*std_dev) } else { f64::from(*std_dev > 0.0) }
+        };
+        self.residual_std_devs(set).iter().map(scale).collect()
     }
 
     /// `S[set, other] · weights`: the covariances of a set's variables with scores of `other`.
     pub fn covariances(&self, set: usize, other: usize, weights: MatRef<f64>) -> Mat<f64> {
         let mut result =
             self.data().cross_products(self.columns(set), (self.columns(other), weights));
-        result *= self.unit;
+        result *= self.normalizer;
         result
     }
 
@@ -161,12 +165,14 @@ impl<'a> Covariance<'a> {
     pub fn variances(&self, set: usize, weights: MatRef<f64>) -> Vec<f64> {
         let (terms, data) = ([(self.columns(set), weights)], self.data());
         let scores = data.apply(self.columns(set), weights);
-        (0..weights.ncols()).map(|k| data.inner(&terms, &scores, &scores, k) * self.unit).collect()
+        (0..weights.ncols())
+            .map(|k| data.inner(&terms, &scores, &scores, k) * self.normalizer)
+            .collect()
     }
 
     /// What turns a sum of weighted products of rows into a covariance: `1/(n − 1)` for plain rows.
-    pub fn unit(&self) -> f64 {
-        self.unit
+    pub fn normalizer(&self) -> f64 {
+        self.normalizer
     }
 
     /// `Σ r²` over all pairs of different variables in a set.
@@ -181,17 +187,21 @@ impl<'a> Covariance<'a> {
     /// # Errors
     /// [`Error::TooManyVariables`].
     pub fn check_room(&self, sets: [(usize, usize); 2]) -> Result<()> {
-        if sets[0].1 + sets[1].1 <= self.freedom {
+        if sets[0].1 + sets[1].1 <= self.degrees_of_freedom {
             return Ok(());
         }
         // A rank that the rows cut short says little, so name the width then.
-        let [p, q] = sets
-            .map(|(set, rank)| if rank < self.freedom { rank } else { self.columns(set).len() });
-        let rows = self.margins.rows;
+        let [p, q] =
+            sets.map(
+                |(set, rank)| {
+                    if rank < self.degrees_of_freedom { rank } else { self.columns(set).len() }
+                },
+            );
+        let rows = self.first_moments.rows;
         Err(Error::TooManyVariables {
             rows,
             variables: format!("{p} + {q}"),
-            needed: p + q + rows - self.freedom,
+            needed: p + q + rows - self.degrees_of_freedom,
         })
     }
 
@@ -202,7 +212,7 @@ impl<'a> Covariance<'a> {
         };
         let block = gram.get(self.columns(b.set), self.columns(a.set));
         let mut cross = b.coordinates(self, a.coordinates(self, block).transpose());
-        linalg::scale_columns(&mut cross, |_| self.unit);
+        linalg::scale_columns(&mut cross, |_| self.normalizer);
         cross
     }
 }

@@ -23,8 +23,8 @@ impl Covariance<'_> {
     pub(crate) fn remove_covariates(&mut self) -> Result<Regression> {
         let (sets, covariates) = (self.schema().sets, self.schema().covariate_columns());
         let basis = self.whiten(sets, 0.0)?;
-        if basis.size() + 2 > self.freedom {
-            let (rows, block) = (self.margins.rows, &self.schema().blocks[sets]);
+        if basis.size() + 2 > self.degrees_of_freedom {
+            let (rows, block) = (self.first_moments.rows, &self.schema().blocks[sets]);
             let levels =
                 |category: &crate::Category| (category.column.clone(), category.levels.len());
             return Err(Error::Degenerate(Degeneracy::TooManyCovariates {
@@ -34,16 +34,16 @@ impl Covariance<'_> {
             }));
         }
         let weights = basis.all_weights(self);
-        let (unseen, root) = (self.unseen(&weights), self.unit.sqrt());
+        let (unseen, root) = (self.unseen(&weights), self.normalizer.sqrt());
         let orthonormal = &weights * root;
         let (residuals, along) = self
             .data()
             .project_out((covariates.clone(), orthonormal.as_ref()), basis.scores.as_ref());
         let slopes = product(orthonormal.as_ref(), along.get(.., ..covariates.start));
         self.residuals = Some(residuals);
-        self.freedom -= basis.size();
-        self.unit = self.margins.unit(self.freedom);
-        self.spreads = self.data().norms(self.unit.sqrt());
+        self.degrees_of_freedom -= basis.size();
+        self.normalizer = self.first_moments.normalizer(self.degrees_of_freedom);
+        self.residual_std_devs = self.data().norms(self.normalizer.sqrt());
         for j in 0..covariates.start {
             // A residual also carries the rounding of what was subtracted from it.
             let inherited: f64 = slopes
@@ -65,11 +65,13 @@ impl Covariance<'_> {
             return None;
         }
         // Each covariate less its regression on the whitened ones, where that is not nothing.
-        let (mut left, spreads) = (Mat::identity(width, width), self.spreads(block));
+        let (mut left, residual_std_devs) =
+            (Mat::identity(width, width), self.residual_std_devs(block));
         let slopes = self.covariances(block, block, weights.as_ref());
         add_product(left.as_mut(), weights.as_ref(), slopes.transpose(), -1.0);
-        let involved: Vec<usize> =
-            (0..width).filter(|&j| spreads[j] == 0.0 || left[(j, j)] > OUTSIDE_SPAN).collect();
+        let involved: Vec<usize> = (0..width)
+            .filter(|&j| residual_std_devs[j] == 0.0 || left[(j, j)] > OUTSIDE_SPAN)
+            .collect();
         Some(linalg::select_columns(left.as_ref(), &involved))
     }
 }

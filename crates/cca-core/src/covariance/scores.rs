@@ -17,8 +17,12 @@ impl Covariance<'_> {
         weights: Vec<Mat<f64>>,
         canonical: Option<&[f64]>,
     ) -> Scored {
-        let (products, sums) =
-            self.data().score_products(self.schema(), self.margins.weight, &weights, canonical);
+        let (products, sums) = self.data().score_products(
+            self.schema(),
+            self.first_moments.weight,
+            &weights,
+            canonical,
+        );
         (weights, products, sums)
     }
 
@@ -41,7 +45,7 @@ impl Covariance<'_> {
         let mut sides = Mat::zeros(data.height(), all + count);
         for (set, (basis, along)) in sets.clone().enumerate() {
             let into = sides.subcols_mut(set * count, count);
-            add_product(into, basis.scores.as_ref(), along, self.unit.sqrt().recip());
+            add_product(into, basis.scores.as_ref(), along, self.normalizer.sqrt().recip());
         }
         let (weights, products) = sets
             .map(|(basis, along)| {
@@ -62,7 +66,7 @@ impl Covariance<'_> {
         (
             weights,
             products,
-            ScoreSums::of_columns(bases.len(), count, self.margins.weight, sides.as_ref()),
+            ScoreSums::of_columns(bases.len(), count, self.first_moments.weight, sides.as_ref()),
         )
     }
 }

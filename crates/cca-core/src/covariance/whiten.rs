@@ -74,7 +74,7 @@ impl Covariance<'_> {
 
     fn by_cholesky(&self, set: usize, scale: &[f64], ridge: f64) -> Option<Basis> {
         let live: Vec<usize> = (0..scale.len()).filter(|&j| scale[j] > 0.0).collect();
-        if live.len() > self.freedom {
+        if live.len() > self.degrees_of_freedom {
             return None;
         }
         let to_z = self.scales_if(set, true);
@@ -83,13 +83,13 @@ impl Covariance<'_> {
             metric = Mat::from_fn(live.len(), live.len(), |i, j| metric[(live[i], live[j])]);
         }
         let floor = self.scaled_noise(set, &to_z).fold(0.0, f64::max).powi(2);
-        let share = self.tolerance().powi(2).max(WELL_CONDITIONED);
+        let tolerance = self.tolerance().powi(2).max(WELL_CONDITIONED);
         let judged = self.data().gram().is_some()
-            && !self.margins.unguarded
-            && floor.max(share) <= WELL_CONDITIONED;
+            && !self.first_moments.unguarded
+            && floor.max(tolerance) <= WELL_CONDITIONED;
         // Features that are ill conditioned by nature need to be sound only with their ridge.
-        let judge_after = self.margins.damped && ridge > 0.0 && ridge.is_finite();
-        if !judged && !judge_after && !exceeds(linalg::owned(metric.as_ref()), share, floor) {
+        let judge_after = self.first_moments.damped && ridge > 0.0 && ridge.is_finite();
+        if !judged && !judge_after && !exceeds(linalg::owned(metric.as_ref()), tolerance, floor) {
             return None;
         }
         let (data, penalty) = blend(ridge);
@@ -115,7 +115,7 @@ impl Covariance<'_> {
         linalg::is_finite(weights.as_ref()).then(|| self.explicit(set, weights))
     }
 
-    /// The rows of a wide set are `G·Qᵀ` for some orthonormal `Q`, so `G` can stand in for them.
+    /// The rows of a wide set are `G·Qᵀ` for some orthonormal `Q`, so `G` has their products.
     fn by_dual_cholesky(
         &self,
         set: usize,
@@ -123,13 +123,13 @@ impl Covariance<'_> {
         ridge: f64,
         gram: Mat<f64>,
     ) -> Option<Basis> {
-        let rank = scale.iter().filter(|scale| **scale > 0.0).count().min(self.freedom);
+        let rank = scale.iter().filter(|scale| **scale > 0.0).count().min(self.degrees_of_freedom);
         let (mut rows, order) = linalg::pivoted_cholesky(gram, rank)?;
         let (mut metric, (data, penalty)) = (linalg::gram(rows.as_ref()), blend(ridge));
         let floor = self.scaled_noise(set, scale).fold(0.0, f64::max).powi(2);
         let norm = metric.norm_l2();
-        let passes = |share: f64| {
-            let floor = floor.max(self.tolerance().powi(2).max(share) * norm);
+        let passes = |tolerance: f64| {
+            let floor = floor.max(self.tolerance().powi(2).max(tolerance) * norm);
             norm.is_finite() && exceeds(linalg::owned(metric.as_ref()), 0.0, floor)
         };
         let sharp = passes(WELL_CONDITIONED);
@@ -150,7 +150,7 @@ impl Covariance<'_> {
     pub(super) fn explicit(&self, set: usize, weights: Mat<f64>) -> Basis {
         let scores = match self.data().gram() {
             Some(_) => Mat::new(),
-            None => self.data().apply(self.columns(set), weights.as_ref()) * self.unit.sqrt(),
+            None => self.data().apply(self.columns(set), weights.as_ref()) * self.normalizer.sqrt(),
         };
         Basis { set, map: Map::Dense(weights), scores, variances: Vec::new(), note: None }
     }

@@ -1,10 +1,10 @@
 //! Rows that are kept, for resamples and streams.
 
 use super::{Schema, Sets, View};
-use crate::linalg::{row_shares, untouched_zeros};
+use crate::linalg::{split_rows, untouched_zeros};
 use crate::pick::Pick;
 use crate::sampling::Sampling;
-use crate::threads::{fan_out, shares};
+use crate::threads::{fan_out, thread_ranges};
 use crate::{Error, Result, ensure_memory};
 use faer::{MatMut, MatRef};
 use std::sync::Arc;
@@ -63,9 +63,13 @@ impl OwnedSets {
         self.values.resize(old + cells, 0.0);
         let into = MatMut::from_row_major_slice_mut(&mut self.values[old..], rows.len(), width);
         let unshifted = vec![0.0; width];
-        fan_out(row_shares(into, shares(rows.len(), 2 * cells)), 2 * cells, |(part, into)| {
-            sets.copy_shifted(rows.part(part), &unshifted, into);
-        });
+        fan_out(
+            split_rows(into, thread_ranges(rows.len(), 2 * cells)),
+            2 * cells,
+            |(part, into)| {
+                sets.copy_shifted(rows.part(part), &unshifted, into);
+            },
+        );
         self.sampling.append(&sets.sampling, rows);
         Ok(())
     }

@@ -7,7 +7,7 @@ mod kernel;
 
 pub use kernel::{Kernel, KernelFn};
 
-use crate::linalg::{product, row_shares, scale_columns, zeros};
+use crate::linalg::{product, scale_columns, split_rows, zeros};
 use crate::threads::{chunks, fan_out};
 use faer::{Mat, MatRef};
 use serde::{Deserialize, Serialize};
@@ -169,7 +169,7 @@ fn by_blocks(
     map: impl Fn(MatRef<f64>) -> Mat<f64> + Sync,
 ) -> Mat<f64> {
     let mut result = zeros(rows.nrows(), width);
-    let blocks = row_shares(result.as_mut(), chunks(rows.nrows(), BLOCK));
+    let blocks = split_rows(result.as_mut(), chunks(rows.nrows(), BLOCK));
     fan_out(blocks, rows.nrows().saturating_mul(work), |(block, mut into)| {
         into.copy_from(map(rows.get(block, ..)));
     });

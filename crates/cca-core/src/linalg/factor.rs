@@ -213,7 +213,7 @@ fn reflect(matrix: MatMut<f64>) -> Mat<f64> {
 }
 
 /// Replaces the top square of a tall matrix `A` by a triangular `R` with `RᵀR = AᵀA`.
-pub(crate) fn triangle(mut tall: MatMut<f64>) {
+pub(crate) fn qr_in_place(mut tall: MatMut<f64>) {
     reflect(tall.rb_mut());
     let size = tall.ncols();
     (0..size).for_each(|j| tall.rb_mut().get_mut(j + 1..size, j).fill(0.0));

@@ -73,7 +73,7 @@ impl Krylov<'_> {
         self.metric.map_or_else(|| block.to_owned(), |metric| metric(block))
     }
 
-    /// The best pairs within a space, with their vectors in its coordinates.
+    /// The best pairs within a space (Rayleigh-Ritz), with their vectors in its coordinates.
     fn within(&self, space: &Space) -> Result<Eigenpairs> {
         let projected = product(space.images.transpose(), space.applied.as_ref());
         if self.metric.is_none() {

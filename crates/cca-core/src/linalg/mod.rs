@@ -11,7 +11,7 @@ mod products;
 
 pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
 pub(crate) use factor::{
-    leading_log_minors, pivoted_cholesky, rotate_out, solve_lower, solve_upper, svd, triangle,
+    leading_log_minors, pivoted_cholesky, qr_in_place, rotate_out, solve_lower, solve_upper, svd,
 };
 pub(crate) use krylov::{FULL_ACCURACY, leading_right_vectors};
 pub use krylov::{Krylov, leading_eigen};
@@ -88,7 +88,7 @@ pub(crate) fn is_finite(matrix: MatRef<f64>) -> bool {
 }
 
 /// Each of some consecutive ranges of rows, from the first row on, with its part of the matrix.
-pub(crate) fn row_shares(
+pub(crate) fn split_rows(
     matrix: MatMut<f64>,
     ranges: impl Iterator<Item = Range<usize>>,
 ) -> Vec<(Range<usize>, MatMut<f64>)> {

@@ -1,7 +1,7 @@
 //! Products of matrices.
 
 use super::{mirror, zeros};
-use crate::threads::{chunks, fan_out, par, shares, threads};
+use crate::threads::{chunks, fan_out, par, thread_ranges, threads};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, ColRef, Mat, MatMut, MatRef, Par};
 use std::ops::Range;
@@ -32,10 +32,10 @@ fn thin_product(mut into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f
         into.fill(0.0);
     }
     if by_columns {
-        let parts = fan_out(shares(a.ncols(), work), work, |share| {
+        let parts = fan_out(thread_ranges(a.ncols(), work), work, |part| {
             let mut sum = Mat::zeros(a.nrows(), b.ncols());
-            for strip in chunks(share.len(), 64)
-                .map(|strip| share.start + strip.start..share.start + strip.end)
+            for strip in
+                chunks(part.len(), 64).map(|strip| part.start + strip.start..part.start + strip.end)
             {
                 matmul(
                     sum.as_mut(),
@@ -51,13 +51,13 @@ fn thin_product(mut into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f
         return parts.iter().for_each(|part| into += part);
     }
     let left = b.transpose().to_owned();
-    let parts = fan_out(shares(a.nrows(), work), work, |share| {
-        let mut turned = Mat::zeros(b.ncols(), share.len());
+    let parts = fan_out(thread_ranges(a.nrows(), work), work, |part| {
+        let mut turned = Mat::zeros(b.ncols(), part.len());
         match b.ncols() {
             1 => matmul(
                 turned.as_mut().transpose_mut(),
                 Accum::Replace,
-                a.get(share.clone(), ..),
+                a.get(part.clone(), ..),
                 b,
                 factor,
                 Par::Seq,
@@ -66,15 +66,15 @@ fn thin_product(mut into: MatMut<f64>, accum: Accum, a: MatRef<f64>, b: MatRef<f
                 turned.as_mut(),
                 Accum::Replace,
                 &left,
-                a.get(share.clone(), ..).transpose(),
+                a.get(part.clone(), ..).transpose(),
                 factor,
                 Par::Seq,
             ),
         }
-        (share, turned)
+        (part, turned)
     });
-    for (share, turned) in parts {
-        let mut rows = into.as_mut().get_mut(share, ..);
+    for (part, turned) in parts {
+        let mut rows = into.as_mut().get_mut(part, ..);
         rows += turned.transpose();
     }
 }
@@ -189,11 +189,11 @@ pub fn sum_over_blocks<T: Send>(
     let shared = rows * columns > SHARED_WIDTH * SHARED_WIDTH;
     let (work, block) = if shared { (0, block.max(512)) } else { (work, block) };
     // A thread's own sum pays only for a block or more.
-    let share = range.len().div_ceil(threads(work)).max(block);
-    let parts = fan_out(chunks(range.len(), share), work, |share| {
+    let part = range.len().div_ceil(threads(work)).max(block);
+    let parts = fan_out(chunks(range.len(), part), work, |part| {
         let (mut sum, mut scratch, first) =
-            (zeros(rows, columns), Vec::new(), range.start + share.start);
-        let blocks = chunks(share.len(), block).map(|block| first + block.start..first + block.end);
+            (zeros(rows, columns), Vec::new(), range.start + part.start);
+        let blocks = chunks(part.len(), block).map(|block| first + block.start..first + block.end);
         let results: Vec<T> = blocks.map(|block| add(block, &mut scratch, sum.as_mut())).collect();
         (sum, results)
     });

@@ -23,7 +23,7 @@ impl Problem<'_> {
     ) -> Result<Model> {
         let (sets, count) = (maps.len(), solution.criterion.len());
         let mut factors: Vec<f64> = (0..sets * count)
-            .map(|j| (sums.squares(j / count, j % count) * self.unit()).sqrt().recip())
+            .map(|j| (sums.squares(j / count, j % count) * self.normalizer()).sqrt().recip())
             .collect();
         if count == 0 || !factors.iter().all(|factor| factor.is_normal()) {
             return Err(Error::Degenerate(Degeneracy::ConstantScores));
@@ -32,9 +32,9 @@ impl Problem<'_> {
             scale_rows(
                 products,
                 &self
-                    .spreads(set)
+                    .residual_std_devs(set)
                     .iter()
-                    .map(|spread| reciprocal(*spread) * self.unit())
+                    .map(|std_dev| reciprocal(*std_dev) * self.normalizer())
                     .collect::<Vec<_>>(),
             );
         }
@@ -61,7 +61,7 @@ impl Problem<'_> {
                 let factors = &factors[set * count..][..count];
                 map.scale(factors);
                 let score_correlations = own.map(|mut own| {
-                    scale_columns(&mut own, |k| factors[k] * self.unit());
+                    scale_columns(&mut own, |k| factors[k] * self.normalizer());
                     scale_rows(&mut own, factors);
                     own
                 });
@@ -73,12 +73,12 @@ impl Problem<'_> {
             method: solution.method.into(),
             title: solution.title.into(),
             tags: solution.tags,
-            schema: self.margins.schema.clone(),
-            rows: self.margins.rows,
-            rows_read: self.margins.rows,
-            freedom: self.freedom(),
-            design: self.margins.design,
-            has_means: self.margins.has_means(),
+            schema: self.first_moments.schema.clone(),
+            rows: self.first_moments.rows,
+            rows_read: self.first_moments.rows,
+            degrees_of_freedom: self.degrees_of_freedom(),
+            design: self.first_moments.design,
+            has_means: self.first_moments.has_means(),
             // The decomposition is more accurate than the correlation of the scores that it implies.
             correlations: match solution.tags.canonical {
                 true => solution.criterion.clone(),
@@ -89,7 +89,7 @@ impl Problem<'_> {
             test_statistic: solution.test_statistic,
             preparation: self.preparation.clone(),
             std_devs: self.std_devs.clone(),
-            spreads: self.spreads.clone(),
+            residual_std_devs: self.residual_std_devs.clone(),
             missing: Vec::new(),
             settings: Default::default(),
             parameters: solution

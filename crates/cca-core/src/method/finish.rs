@@ -94,7 +94,7 @@ impl Problem<'_> {
         for (map, scores) in maps.iter_mut().zip(&mut scores) {
             map.intercepts = scores
                 .col_iter()
-                .map(|column| dot(column, weights.as_ref()) / self.margins.weight)
+                .map(|column| dot(column, weights.as_ref()) / self.first_moments.weight)
                 .collect();
             for (k, mean) in map.intercepts.iter().enumerate() {
                 scores.col_as_slice_mut(k).iter_mut().for_each(|score| *score -= mean);
@@ -112,7 +112,7 @@ impl Problem<'_> {
             sum
         };
         let covariances = (0..scores.len()).map(with_variables).collect();
-        let sums = ScoreSums::from_fn(scores.len(), count, self.margins.weight, |a, b, k| {
+        let sums = ScoreSums::from_fn(scores.len(), count, self.first_moments.weight, |a, b, k| {
             dot(scores[a].col(k), weighted.col(b * count + k))
         });
         let own =

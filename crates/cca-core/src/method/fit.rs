@@ -100,7 +100,7 @@ fn fit_complete(
     if !needs.many_products
         && let Some(wide) = InPlace::of(sets, rows, whitens_z_scores, &options.monitor)?
     {
-        return fit(Problem::of(&wide.margins, &wide, options)?, &[]);
+        return fit(Problem::of(&wide.first_moments, &wide, options)?, &[]);
     }
     fit(Problem::new(&Moments::of_rows(sets, rows, &options.monitor)?, options)?, &[])
 }

@@ -22,7 +22,7 @@ impl Problem<'_> {
             preparation: self.preparation.clone(),
             scales: (0..sets).map(|set| self.scales_if(set, true)).collect(),
             sums: vec![0.0; sets],
-            weight: self.margins.weight,
+            weight: self.first_moments.weight,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::covariance::Covariance;
 use crate::linalg::{self, add_product, reciprocal, scale_columns};
-use crate::moments::{CentredData, Margins};
+use crate::moments::{CentredData, FirstMoments};
 use crate::note::{Note, NoteKind, short_list};
 use crate::prepare::Preparation;
 use crate::{Error, Layer, Moments, Options, Result, ScoreSums, Sets};
@@ -36,16 +36,17 @@ impl<'a> Problem<'a> {
     /// # Errors
     /// Too few rows, or a set in which nothing varies.
     pub fn new(moments: &'a Moments, options: &'a Options) -> Result<Self> {
-        Self::of(&moments.margins, moments.scatter.data(), options)
+        Self::of(&moments.first_moments, moments.scatter.data(), options)
     }
 
     pub(super) fn of(
-        margins: &'a Margins,
+        first_moments: &'a FirstMoments,
         data: &'a dyn CentredData,
         options: &'a Options,
     ) -> Result<Self> {
-        let (schema, mut covariance) = (&*margins.schema, Covariance::new(margins, data, options)?);
-        let (covariates, means) = (schema.covariate_columns().len(), margins.means());
+        let (schema, mut covariance) =
+            (&*first_moments.schema, Covariance::new(first_moments, data, options)?);
+        let (covariates, means) = (schema.covariate_columns().len(), first_moments.means());
         let (covariate_weights, slopes, unseen) = if covariance.varies(schema.sets) {
             let regression = covariance.remove_covariates()?;
             (regression.weights, Some(regression.slopes), regression.unseen)
@@ -65,19 +66,19 @@ impl<'a> Problem<'a> {
         Ok(Self { covariance, preparation, covariate_weights })
     }
 
-    /// Each class's share of the rows' weight.
+    /// Each class's fraction of the rows' weight.
     ///
     /// # Errors
     /// No classes, or only one.
-    pub fn class_shares(&self) -> Result<Vec<f64>> {
-        match self.margins.classes.len() {
+    pub fn class_fractions(&self) -> Result<Vec<f64>> {
+        match self.first_moments.classes.len() {
             0 => Err(Error::MissingClasses),
             1 => Err(Error::OneClass),
             _ => Ok(self
-                .margins
+                .first_moments
                 .classes
                 .values()
-                .map(|class| class.weight / self.margins.weight)
+                .map(|class| class.weight / self.first_moments.weight)
                 .collect()),
         }
     }
@@ -85,13 +86,13 @@ impl<'a> Problem<'a> {
     /// A set's class means, covariates removed, scaled so that their product `MᵀM` is the
     /// between-class part of the covariance: one row for each class.
     pub fn class_means(&self, set: usize) -> Mat<f64> {
-        let classes: Vec<_> = self.margins.classes.values().collect();
+        let classes: Vec<_> = self.first_moments.classes.values().collect();
         let factors: Vec<f64> =
-            classes.iter().map(|class| (class.weight * self.unit()).sqrt()).collect();
+            classes.iter().map(|class| (class.weight * self.normalizer()).sqrt()).collect();
         let means = |columns: Range<usize>| {
             Mat::from_fn(classes.len(), columns.len(), |i, j| {
                 let j = columns.start + j;
-                (classes[i].sum[j] / classes[i].weight - self.margins.offset[j]) * factors[i]
+                (classes[i].sum[j] / classes[i].weight - self.first_moments.offset[j]) * factors[i]
             })
         };
         let mut result = means(self.columns(set));
@@ -110,8 +111,10 @@ impl<'a> Problem<'a> {
     /// Some rows of a set, centred and with covariates removed; 0 where a column is constant.
     pub fn residuals(&self, sets: &Sets, set: usize, rows: Range<usize>) -> Mat<f64> {
         let mut residuals = self.preparation.residuals(sets, set, rows.into());
-        let columns = residuals.col_iter_mut().zip(self.spreads(set));
-        columns.filter(|(_, spread)| **spread == 0.0).for_each(|(mut column, _)| column.fill(0.0));
+        let columns = residuals.col_iter_mut().zip(self.residual_std_devs(set));
+        columns
+            .filter(|(_, std_dev)| **std_dev == 0.0)
+            .for_each(|(mut column, _)| column.fill(0.0));
         residuals
     }
 
@@ -159,10 +162,10 @@ impl<'a> Problem<'a> {
 
     pub(super) fn constant_note(&self) -> Option<Note> {
         let constant = self.schema().sets().iter().enumerate().flat_map(|(set, block)| {
-            self.spreads(set)
+            self.residual_std_devs(set)
                 .iter()
                 .enumerate()
-                .filter(|(_, spread)| **spread == 0.0)
+                .filter(|(_, std_dev)| **std_dev == 0.0)
                 .map(|(j, _)| block.variable(j))
         });
         let names = short_list(constant);

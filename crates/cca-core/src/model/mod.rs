@@ -27,7 +27,7 @@ pub struct Model {
     pub(crate) schema: Arc<Schema>,
     pub(crate) rows: usize,
     pub(crate) rows_read: usize,
-    pub(crate) freedom: usize,
+    pub(crate) degrees_of_freedom: usize,
     pub(crate) design: Design,
     pub(crate) has_means: bool,
     pub(crate) correlations: Vec<f64>,
@@ -37,7 +37,7 @@ pub struct Model {
     pub(crate) test_statistic: Option<f64>,
     pub(crate) preparation: Preparation,
     pub(crate) std_devs: Vec<f64>,
-    pub(crate) spreads: Vec<f64>,
+    pub(crate) residual_std_devs: Vec<f64>,
     /// Missing cells in each column; empty for none.
     pub(crate) missing: Vec<usize>,
     pub(crate) sets: Vec<FittedSet>,
@@ -59,7 +59,7 @@ pub(crate) struct FittedSet {
 
 /// What happened to the rows before they reached the fit.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Intake {
+pub struct ReadSummary {
     /// Rows in the source.
     pub rows_read: usize,
     /// Missing cells in each column of the schema, before rows were dropped.
@@ -143,7 +143,7 @@ impl Model {
     /// Standard errors and significance tests, which hold for classical CCA only.
     pub fn inference(&self) -> Option<Inference<'_>> {
         let ranks = [self.sets[0].rank, self.sets[1].rank];
-        let (rows, independent) = (self.freedom + 1, !self.design.grouped);
+        let (rows, independent) = (self.degrees_of_freedom + 1, !self.design.grouped);
         self.tags.canonical.then(|| Inference::new(&self.spectrum, rows, ranks, independent))
     }
 
@@ -184,7 +184,7 @@ impl Model {
     }
 
     /// Keeps the reader's counts and notes with the model, for its reports.
-    pub fn record_intake(&mut self, intake: Intake) {
+    pub fn record_intake(&mut self, intake: ReadSummary) {
         self.rows_read = intake.rows_read;
         if intake.missing.len() == self.schema.width() {
             self.missing = intake.missing;

@@ -71,7 +71,7 @@ impl<'a> SetFit<'a> {
     /// Each weight times its variable's standard deviation, with covariates removed.
     pub fn standardized_weights(self) -> Option<Mat<f64>> {
         let mut weights = self.weights()?.clone();
-        scale_rows(&mut weights, &self.model.spreads[self.columns()]);
+        scale_rows(&mut weights, &self.model.residual_std_devs[self.columns()]);
         Some(weights)
     }
 
@@ -104,8 +104,10 @@ impl<'a> SetFit<'a> {
     }
 
     fn mean_squares(self, loadings: MatRef<f64>) -> Vec<f64> {
-        let varying =
-            self.model.spreads[self.columns()].iter().filter(|spread| **spread > 0.0).count();
+        let varying = self.model.residual_std_devs[self.columns()]
+            .iter()
+            .filter(|std_dev| **std_dev > 0.0)
+            .count();
         loadings.col_iter().map(|column| column.squared_norm_l2() / varying as f64).collect()
     }
 }

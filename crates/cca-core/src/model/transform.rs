@@ -98,7 +98,9 @@ impl Model {
     fn regression(&self, set: usize, target: usize) -> Result<Mat<f64>> {
         let sets = self.sets();
         let mut slopes = sets[target].structure(set).transpose().to_owned();
-        scale_columns(&mut slopes, |j| self.spreads[self.schema.columns(target).start + j]);
+        scale_columns(&mut slopes, |j| {
+            self.residual_std_devs[self.schema.columns(target).start + j]
+        });
         let among_scores = match (self.tags.canonical, sets[set].standardized_weights()) {
             (false, Some(weights)) => Some(product(weights.transpose(), sets[set].loadings())),
             _ => self.sets[set].score_correlations.clone(),
@@ -169,7 +171,7 @@ impl Model {
             .map(|(weights, slopes)| product(weights.as_ref(), slopes.as_ref()));
         let height = ((1 << 20) / width).clamp(16, 256);
         let cost = map.work() + (width + 8) * (into.ncols() + 8);
-        let blocks = linalg::row_shares(into, chunks(rows.len(), height));
+        let blocks = linalg::split_rows(into, chunks(rows.len(), height));
         let finite = fan_out(blocks, rows.len().saturating_mul(cost), |(block, mut into)| {
             monitor.poll()?;
             let rows = rows.part(block);

@@ -2,11 +2,11 @@
 
 use super::scatter::is_trustworthy;
 use super::wide::centred_rows;
-use super::{Gram, Margins, Moments, Root, Scatter, ensure_room};
+use super::{FirstMoments, Gram, Moments, RFactor, Scatter, ensure_room};
 use crate::error::Degeneracy;
-use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, row_shares, triangle, zeros};
+use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, qr_in_place, split_rows, zeros};
 use crate::pick::Pick;
-use crate::threads::{chunks, fan_out, shares, threads};
+use crate::threads::{chunks, fan_out, thread_ranges, threads};
 use crate::{Error, Monitor, Result, Sets};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
 use std::cell::Cell;
@@ -31,18 +31,18 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
     let (count, width) = (rows.len(), sets.schema.width());
     let wide = count <= width;
     ensure_room(width, if wide { count * width } else { width.saturating_mul(4 * width) })?;
-    let margins = Margins::begun(sets, rows);
-    let pass = Pass { sets, rows, origin: &margins.origin, monitor };
+    let first_moments = FirstMoments::begun(sets, rows);
+    let pass = Pass { sets, rows, origin: &first_moments.origin, monitor };
     let (offset, scatter) = if wide {
-        let (offset, root) = centred_rows(sets, rows, &margins);
-        (offset, Scatter::Root(root))
+        let (offset, root) = centred_rows(sets, rows, &first_moments);
+        (offset, Scatter::Factor(root))
     } else {
         pass.product()?
     };
     if !offset.iter().all(|mean| mean.is_finite()) {
         return Err(pass.blame());
     }
-    Ok(Moments { margins: Margins { offset, ..margins }, scatter })
+    Ok(Moments { first_moments: FirstMoments { offset, ..first_moments }, scatter })
 }
 
 /// Short blocks of narrow rows let the next block's loading overlap this one's product. Long
@@ -103,15 +103,15 @@ impl Pass<'_> {
         self.weigh(rows, block);
     }
 
-    /// Gives each thread a share of the rows.
-    fn in_shares(&self, job: impl Fn(Pick) -> Result<Mat<f64>> + Sync) -> Result<Vec<Mat<f64>>> {
+    /// Gives each thread a range of the rows.
+    fn on_threads(&self, job: impl Fn(Pick) -> Result<Mat<f64>> + Sync) -> Result<Vec<Mat<f64>>> {
         let width = self.origin.len();
         let work = if width > SHARED_WIDTH {
             0
         } else {
             self.rows.len().saturating_mul((width + 4).pow(2))
         };
-        fan_out(shares(self.rows.len(), work), work, |share| job(self.rows.part(share)))
+        fan_out(thread_ranges(self.rows.len(), work), work, |part| job(self.rows.part(part)))
             .into_iter()
             .collect()
     }
@@ -120,7 +120,7 @@ impl Pass<'_> {
         let width = self.origin.len();
         // Threads that share a product would each turn its rows around.
         let by_rows = self.sets.views[0].is_row_major() && width <= SHARED_WIDTH;
-        let parts = self.in_shares(|rows| {
+        let parts = self.on_threads(|rows| {
             let height = if rows.len() * width <= 2048 {
                 rows.len()
             } else {
@@ -139,7 +139,7 @@ impl Pass<'_> {
                 if threads(work) == 1 {
                     self.fill(rows, buffer.rb_mut(), false);
                 } else {
-                    let parts = row_shares(buffer.rb_mut(), shares(rows.len(), work));
+                    let parts = split_rows(buffer.rb_mut(), thread_ranges(rows.len(), work));
                     fan_out(parts, work, |(part, into)| self.fill(rows.part(part), into, false));
                 }
                 add_gram(sum.as_mut(), buffer.as_ref());
@@ -163,7 +163,7 @@ impl Pass<'_> {
         let offset = centre(&mut gram);
         mirror(&mut gram);
         if is_trustworthy(&gram, &squares, &self.sets.schema, |j| self.is_constant(j)) {
-            return Ok((offset, Scatter::Product(Gram(gram))));
+            return Ok((offset, Scatter::Gram(Gram(gram))));
         }
         drop(gram);
         self.orthogonal()
@@ -180,30 +180,30 @@ impl Pass<'_> {
         })
     }
 
-    /// QR by blocks, each beneath the triangle so far. The leading ones do the centring.
+    /// QR by blocks, each beneath the R factor so far (TSQR; Demmel et al. 2012). The leading ones do the centring.
     fn orthogonal(&self) -> Result<(Vec<f64>, Scatter)> {
         let size = self.origin.len() + 1;
         ensure_room(size - 1, 7 * size * size)?;
-        let parts = self.in_shares(|rows| {
+        let parts = self.on_threads(|rows| {
             let height = (4 * size).max(1024).min(rows.len());
             let mut buffer = Mat::zeros(size + height, size);
             for block in chunks(rows.len(), height) {
                 self.monitor.poll()?;
                 let mut buffer = buffer.as_mut().subrows_mut(0, size + block.len());
                 self.fill(rows.part(block), buffer.rb_mut().get_mut(size.., ..), true);
-                triangle(buffer);
+                qr_in_place(buffer);
             }
             Ok(buffer.get(..size, ..).to_owned())
         })?;
-        let mut stacked = Root::stack(&parts.iter().map(Mat::as_ref).collect::<Vec<_>>(), size);
+        let mut stacked = RFactor::stack(&parts.iter().map(Mat::as_ref).collect::<Vec<_>>(), size);
         if parts.len() > 1 {
-            triangle(stacked.view_mut());
+            qr_in_place(stacked.view_mut());
         }
         let top = stacked.view().get(..size, ..);
         if !top.is_all_finite() {
             return Err(self.blame());
         }
         let offset = (1..size).map(|j| top[(0, j)] / top[(0, 0)]).collect();
-        Ok((offset, Scatter::Root(Root::stack(&[top.get(1.., 1..)], size - 1))))
+        Ok((offset, Scatter::Factor(RFactor::stack(&[top.get(1.., 1..)], size - 1))))
     }
 }

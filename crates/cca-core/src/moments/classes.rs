@@ -1,6 +1,6 @@
 //! The sums of each class, which parts match by their labels.
 
-use super::Margins;
+use super::FirstMoments;
 use crate::Sets;
 use crate::labels::hash_bytes;
 use crate::pick::Pick;
@@ -77,7 +77,7 @@ fn version_1_keys(label: &str) -> Vec<u64> {
 }
 
 pub(super) fn merge_classes<'a>(
-    parts: impl Iterator<Item = &'a Margins> + Clone,
+    parts: impl Iterator<Item = &'a FirstMoments> + Clone,
     origin: &[f64],
 ) -> ClassSums {
     let all = parts.flat_map(|part| part.classes.iter().map(move |class| (part, class)));

@@ -1,7 +1,7 @@
 //! Centred data of which only the Gram matrix is held. Scores `Z·w` are represented by `ZᵀZ·w`.
 
 use super::centred::{CentredData, Scaled, Term};
-use super::{Scatter, root_of};
+use super::{Scatter, r_factor_of};
 use crate::linalg::{self, add_product, dot, product, scale_columns, scale_rows};
 use crate::{Result, Schema, ScoreSums};
 use faer::{Mat, MatRef};
@@ -55,7 +55,7 @@ impl CentredData for Gram {
     }
 
     fn factor(&self, _: Scaled, gram: MatRef<f64>) -> Result<Mat<f64>> {
-        root_of(gram)
+        r_factor_of(gram)
     }
 
     fn score_products(
@@ -94,6 +94,6 @@ impl CentredData for Gram {
         let (along, mut rest) =
             (product(weights.transpose(), self.0.get(columns, ..)), self.0.clone());
         add_product(rest.as_mut(), along.transpose(), along.as_ref(), -1.0);
-        (Scatter::Product(Self(rest)), along)
+        (Scatter::Gram(Self(rest)), along)
     }
 }

@@ -1,10 +1,11 @@
-//! The summary of all rows from the summaries of parts.
+//! The summary of all rows from the summaries of parts, by the pairwise update of Chan, Golub and
+//! LeVeque (1979).
 
 use super::classes::merge_classes;
 use super::scatter::is_trustworthy;
-use super::{Gram, Margins, Moments, Root, Scatter, ensure_room, root_of};
+use super::{FirstMoments, Gram, Moments, RFactor, Scatter, ensure_room, r_factor_of};
 use crate::error::Mismatch;
-use crate::linalg::{add_gram, mirror, triangle};
+use crate::linalg::{add_gram, mirror, qr_in_place};
 use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
 
@@ -18,57 +19,60 @@ impl Moments {
     pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         let parts: Vec<&Self> = parts.into_iter().filter(|part| part.schema().sets > 0).collect();
         let Some(&any) = parts.first() else { return Ok(Self::new()) };
-        let copies: Vec<_> = parts.iter().map(|part| part.reordered(&any.margins.schema)).collect();
+        let copies: Vec<_> =
+            parts.iter().map(|part| part.reordered(&any.first_moments.schema)).collect();
         let mut parts: Vec<&Self> =
             parts.iter().zip(&copies).map(|(part, copy)| copy.as_ref().unwrap_or(part)).collect();
-        let mut schema = any.margins.schema.clone();
-        parts.iter().try_for_each(|part| Schema::reconcile(&mut schema, &part.margins.schema))?;
-        parts.retain(|part| part.rows() > 0);
-        let first = parts.first().unwrap_or(&any);
-        if parts.len() < 2 {
-            let margins = Margins { schema, ..first.margins.clone() };
-            return Ok(Self { margins, scatter: first.scatter.clone() });
-        }
-        if parts
+        let mut schema = any.first_moments.schema.clone();
+        parts
             .iter()
-            .any(|part| part.margins.classes.is_empty() != first.margins.classes.is_empty())
-        {
+            .try_for_each(|part| Schema::reconcile(&mut schema, &part.first_moments.schema))?;
+        parts.retain(|part| part.rows() > 0);
+        let leading = parts.first().unwrap_or(&any);
+        if parts.len() < 2 {
+            let first_moments = FirstMoments { schema, ..leading.first_moments.clone() };
+            return Ok(Self { first_moments, scatter: leading.scatter.clone() });
+        }
+        if parts.iter().any(|part| {
+            part.first_moments.classes.is_empty() != leading.first_moments.classes.is_empty()
+        }) {
             return Err(Error::Shape(Mismatch::PartClasses));
         }
-        if !parts.iter().all(|part| part.margins.has_means()) {
+        if !parts.iter().all(|part| part.first_moments.has_means()) {
             return Err(Error::NoMeans("merging"));
         }
-        let origin = first.margins.origin.clone();
-        let (mut offset, mut weight) = (first.margins.offset.clone(), first.margins.weight);
-        // The spread between the parts' means: a row for each part after the first.
+        let origin = leading.first_moments.origin.clone();
+        let (mut offset, mut weight) =
+            (leading.first_moments.offset.clone(), leading.first_moments.weight);
+        // The scatter between the parts' means: a row for each part after the first.
         let mut between = Mat::zeros(origin.len(), parts.len() - 1);
         for (index, part) in parts[1..].iter().enumerate() {
-            let share = part.margins.weight / (weight + part.margins.weight);
-            let root = (weight * share).sqrt();
+            let fraction = part.first_moments.weight / (weight + part.first_moments.weight);
+            let root = (weight * fraction).sqrt();
             for (j, cell) in between.col_as_slice_mut(index).iter_mut().enumerate() {
-                let gap =
-                    (part.margins.origin[j] - origin[j]) + (part.margins.offset[j] - offset[j]);
-                *cell = root * gap;
-                offset[j] += share * gap;
+                let difference = (part.first_moments.origin[j] - origin[j])
+                    + (part.first_moments.offset[j] - offset[j]);
+                *cell = root * difference;
+                offset[j] += fraction * difference;
             }
-            weight += part.margins.weight;
+            weight += part.first_moments.weight;
         }
-        let unguarded = parts.iter().any(|part| part.margins.unguarded);
+        let unguarded = parts.iter().any(|part| part.first_moments.unguarded);
         let scatter = merge_scatter(&parts, between.transpose(), &schema, unguarded)?;
-        let margins = Margins {
-            classes: merge_classes(parts.iter().map(|part| &part.margins), &origin),
+        let first_moments = FirstMoments {
+            classes: merge_classes(parts.iter().map(|part| &part.first_moments), &origin),
             rows: parts.iter().map(|part| part.rows()).sum(),
-            design: parts
-                .iter()
-                .fold(first.margins.design, |all, part| all.merged(part.margins.design)),
-            damped: parts.iter().all(|part| part.margins.damped),
+            design: parts.iter().fold(leading.first_moments.design, |all, part| {
+                all.merged(part.first_moments.design)
+            }),
+            damped: parts.iter().all(|part| part.first_moments.damped),
             schema,
             weight,
             origin,
             offset,
             unguarded,
         };
-        Ok(Self { margins, scatter })
+        Ok(Self { first_moments, scatter })
     }
 }
 
@@ -79,17 +83,17 @@ fn merge_scatter(
     unguarded: bool,
 ) -> Result<Scatter> {
     let width = between.ncols();
-    let (mut products, mut roots) = (Vec::new(), vec![between]);
+    let (mut products, mut r_factors) = (Vec::new(), vec![between]);
     for part in parts.iter().filter(|part| part.rows() > 1) {
         match &part.scatter {
-            Scatter::Product(Gram(gram)) => products.push(gram),
-            Scatter::Root(root) => roots.push(root.view()),
+            Scatter::Gram(Gram(gram)) => products.push(gram),
+            Scatter::Factor(factor) => r_factors.push(factor.view()),
         }
     }
-    ensure_room(width, width * roots.iter().map(|root| root.nrows()).sum::<usize>())?;
-    let stacked = Root::stack(&roots, width);
+    ensure_room(width, width * r_factors.iter().map(|factor| factor.nrows()).sum::<usize>())?;
+    let stacked = RFactor::stack(&r_factors, width);
     if products.is_empty() && stacked.rows <= width {
-        return Ok(Scatter::Root(stacked));
+        return Ok(Scatter::Factor(stacked));
     }
     ensure_room(width, width.saturating_mul(4 * width))?;
     let mut gram = crate::linalg::zeros(width, width);
@@ -100,14 +104,14 @@ fn merge_scatter(
     if unguarded
         || is_trustworthy(&gram, &squares, schema, |j| stacked.view().col(j).norm_max() == 0.0)
     {
-        return Ok(Scatter::Product(Gram(gram)));
+        return Ok(Scatter::Gram(Gram(gram)));
     }
     // Parts that are sound alone can be ill conditioned together, as when their means lie far
     // apart.
     let factors: Vec<Mat<f64>> =
-        products.iter().map(|gram| root_of(gram.as_ref())).collect::<Result<_>>()?;
+        products.iter().map(|gram| r_factor_of(gram.as_ref())).collect::<Result<_>>()?;
     let all: Vec<MatRef<f64>> = factors.iter().map(Mat::as_ref).chain([stacked.view()]).collect();
-    let mut all = Root::stack(&all, width);
-    triangle(all.view_mut());
-    Ok(Scatter::Root(Root::stack(&[all.view().get(..width, ..)], width)))
+    let mut all = RFactor::stack(&all, width);
+    qr_in_place(all.view_mut());
+    Ok(Scatter::Factor(RFactor::stack(&[all.view().get(..width, ..)], width)))
 }

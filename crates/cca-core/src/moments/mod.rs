@@ -3,8 +3,8 @@
 mod accumulate;
 mod centred;
 mod classes;
+mod first;
 mod gram;
-mod margins;
 mod merge;
 mod r_factor;
 mod record;
@@ -16,11 +16,11 @@ mod wide;
 
 pub(crate) use centred::{CentredData, Scaled, Term};
 use classes::ClassSum;
+pub(crate) use first::FirstMoments;
 use gram::Gram;
-pub(crate) use margins::Margins;
-pub(crate) use r_factor::Root;
+pub(crate) use r_factor::RFactor;
 use scatter::STRIP;
-pub(crate) use scatter::{Scatter, WELL_CONDITIONED, exceeds, root_of};
+pub(crate) use scatter::{Scatter, WELL_CONDITIONED, exceeds, r_factor_of};
 pub(crate) use wide::InPlace;
 
 use crate::pick::Pick;
@@ -45,7 +45,7 @@ use std::sync::Arc;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Moments {
-    pub(crate) margins: Margins,
+    pub(crate) first_moments: FirstMoments,
     pub(crate) scatter: Scatter,
 }
 
@@ -60,7 +60,10 @@ pub(crate) fn ensure_room(width: usize, cells: usize) -> Result<()> {
 
 impl Default for Moments {
     fn default() -> Self {
-        Self { margins: Margins::blank(), scatter: Scatter::Root(Root::zeros(0, 0)) }
+        Self {
+            first_moments: FirstMoments::blank(),
+            scatter: Scatter::Factor(RFactor::zeros(0, 0)),
+        }
     }
 }
 
@@ -103,23 +106,27 @@ impl Moments {
 
     /// The number of rows summarized.
     pub fn rows(&self) -> usize {
-        self.margins.rows
+        self.first_moments.rows
     }
 
     /// The names of the sets and their variables.
     pub fn schema(&self) -> &Arc<Schema> {
-        &self.margins.schema
+        &self.first_moments.schema
     }
 
     /// The mean of each column, with all blocks side by side.
     pub fn means(&self) -> Vec<f64> {
-        self.margins.means()
+        self.first_moments.means()
     }
 
     /// The standard deviation of each column, with divisor n − 1; 0 for fewer than two rows.
     pub fn std_devs(&self) -> Vec<f64> {
         let rows = self.rows();
-        self.scatter.data().norms(if rows < 2 { 0.0 } else { self.margins.unit(rows - 1).sqrt() })
+        self.scatter.data().norms(if rows < 2 {
+            0.0
+        } else {
+            self.first_moments.normalizer(rows - 1).sqrt()
+        })
     }
 
     /// The correlations of the first set's variables (rows) with the second's (columns);

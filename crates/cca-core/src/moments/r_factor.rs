@@ -2,7 +2,7 @@
 
 use super::rows::Rows;
 use crate::linalg::{self, product};
-use crate::threads::{fan_out, shares};
+use crate::threads::{fan_out, thread_ranges};
 use faer::{Mat, MatMut, MatRef};
 use std::ops::Range;
 
@@ -10,13 +10,13 @@ use std::ops::Range;
 ///
 /// Unlike a faer matrix, its pages are first touched by the threads that fill them.
 #[derive(Debug, Clone)]
-pub(crate) struct Root {
+pub(crate) struct RFactor {
     pub values: Vec<f64>,
     pub rows: usize,
     pub columns: usize,
 }
 
-impl Root {
+impl RFactor {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         Self { values: linalg::untouched_zeros(rows * columns), rows, columns }
     }
@@ -56,7 +56,7 @@ impl Root {
     }
 }
 
-impl Rows for Root {
+impl Rows for RFactor {
     fn count(&self) -> usize {
         self.rows
     }
@@ -66,7 +66,7 @@ impl Rows for Root {
         let norms = |strip: Range<usize>| -> Vec<f64> {
             self.view().get(.., strip).col_iter().map(|column| column.norm_l2() * factor).collect()
         };
-        fan_out(shares(self.columns, work), work, norms).concat()
+        fan_out(thread_ranges(self.columns, work), work, norms).concat()
     }
 
     fn times(&self, columns: Range<usize>, weights: MatRef<f64>) -> Mat<f64> {
@@ -91,7 +91,7 @@ impl Rows for Root {
         values
     }
 
-    fn to_factor(&self) -> Root {
+    fn to_factor(&self) -> RFactor {
         self.clone()
     }
 }

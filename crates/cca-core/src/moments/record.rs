@@ -1,6 +1,6 @@
 //! Moments as bytes, to be merged elsewhere.
 
-use super::{ClassSum, Gram, Margins, Moments, Root, Scatter};
+use super::{ClassSum, FirstMoments, Gram, Moments, RFactor, Scatter};
 use crate::Result;
 use crate::envelope::{Format, SchemaRecord, VERSION};
 use crate::sampling::Design;
@@ -15,7 +15,7 @@ struct Record {
     weight: f64,
     origin: Vec<f64>,
     offset: Vec<f64>,
-    /// The height of the root; absent where `scatter` is the product's upper triangle.
+    /// The height of the R factor; absent where `scatter` is the product's upper triangle.
     root_rows: Option<usize>,
     scatter: Vec<f64>,
     unguarded: bool,
@@ -36,35 +36,35 @@ impl Moments {
     /// # Errors
     /// [`Error::BadRecord`](crate::Error::BadRecord) if it is too large to encode.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let margins = &self.margins;
+        let first_moments = &self.first_moments;
         FORMAT.write(&Record {
-            schema: margins.schema.as_ref().into(),
-            rows: margins.rows,
-            weight: margins.weight,
-            origin: margins.origin.clone(),
-            offset: margins.offset.clone(),
-            root_rows: matches!(self.scatter, Scatter::Root(_))
+            schema: first_moments.schema.as_ref().into(),
+            rows: first_moments.rows,
+            weight: first_moments.weight,
+            origin: first_moments.origin.clone(),
+            offset: first_moments.offset.clone(),
+            root_rows: matches!(self.scatter, Scatter::Factor(_))
                 .then(|| self.scatter.data().height()),
             scatter: match &self.scatter {
-                Scatter::Product(Gram(gram)) => {
+                Scatter::Gram(Gram(gram)) => {
                     (0..gram.ncols()).flat_map(|j| &gram.col_as_slice(j)[..=j]).copied().collect()
                 }
-                Scatter::Root(root) => root.values.clone(),
+                Scatter::Factor(factor) => factor.values.clone(),
             },
-            unguarded: margins.unguarded,
-            classes: margins
+            unguarded: first_moments.unguarded,
+            classes: first_moments
                 .classes
                 .iter()
                 .map(|(key, class)| (*key, class.weight, class.sum.clone()))
                 .collect(),
-            class_labels: margins
+            class_labels: first_moments
                 .classes
                 .values()
                 .map(|class| class.label.as_deref().map(Into::into))
                 .collect(),
-            damped: margins.damped,
-            grouped: margins.design.grouped,
-            weighted: margins.design.weighted,
+            damped: first_moments.damped,
+            grouped: first_moments.design.grouped,
+            weighted: first_moments.design.weighted,
         })
     }
 
@@ -94,17 +94,17 @@ impl Moments {
                     width.saturating_mul(width + 1) / 2,
                     "products",
                 )?;
-                Scatter::Product(Gram(faer::Mat::from_fn(width, width, |i, j| {
+                Scatter::Gram(Gram(faer::Mat::from_fn(width, width, |i, j| {
                     upper[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]
                 })))
             }
             Some(rows) => {
                 let values =
                     FORMAT.vector(record.scatter, rows.saturating_mul(width), "products")?;
-                Scatter::Root(Root { values, rows, columns: width })
+                Scatter::Factor(RFactor { values, rows, columns: width })
             }
         };
-        let margins = Margins {
+        let first_moments = FirstMoments {
             rows: record.rows,
             weight: record.weight,
             origin: FORMAT.vector(record.origin, width, "means")?,
@@ -115,6 +115,6 @@ impl Moments {
             design: Design { grouped: record.grouped, weighted: record.weighted },
             schema: schema.into(),
         };
-        Ok(Self { margins, scatter })
+        Ok(Self { first_moments, scatter })
     }
 }

@@ -1,6 +1,6 @@
 //! A summary with its variables in the order of another's.
 
-use super::{ClassSum, Gram, Margins, Moments, Root, Scatter};
+use super::{ClassSum, FirstMoments, Gram, Moments, RFactor, Scatter};
 use crate::labels::canonical;
 use crate::linalg::select_columns;
 use crate::{Block, Schema, Term};
@@ -40,7 +40,7 @@ fn order(wanted: &Schema, given: &Schema) -> Option<Vec<usize>> {
 impl Moments {
     /// `None` if it has other variables than `schema`, or has them in that order and spelling.
     pub(super) fn reordered(&self, schema: &Schema) -> Option<Self> {
-        let own = &*self.margins.schema;
+        let own = &*self.first_moments.schema;
         let alike = |(a, b): (&Block, &Block)| {
             (&a.variables, &a.categories) == (&b.variables, &b.categories)
         };
@@ -50,12 +50,12 @@ impl Moments {
         let order = order(schema, own)?;
         let picked = |values: &[f64]| order.iter().map(|&j| values[j]).collect();
         let scatter = match &self.scatter {
-            Scatter::Product(Gram(gram)) => Scatter::Product(Gram(select_columns(
+            Scatter::Gram(Gram(gram)) => Scatter::Gram(Gram(select_columns(
                 select_columns(gram.as_ref(), &order).transpose(),
                 &order,
             ))),
-            Scatter::Root(root) => Scatter::Root(Root::stack(
-                &[select_columns(root.view(), &order).as_ref()],
+            Scatter::Factor(factor) => Scatter::Factor(RFactor::stack(
+                &[select_columns(factor.view(), &order).as_ref()],
                 order.len(),
             )),
         };
@@ -71,13 +71,13 @@ impl Moments {
         let class = |(key, class): (&u64, &ClassSum)| {
             (*key, ClassSum { sum: picked(&class.sum), ..class.clone() })
         };
-        let margins = Margins {
+        let first_moments = FirstMoments {
             schema: schema.into(),
-            origin: picked(&self.margins.origin),
-            offset: picked(&self.margins.offset),
-            classes: self.margins.classes.iter().map(class).collect(),
-            ..self.margins
+            origin: picked(&self.first_moments.origin),
+            offset: picked(&self.first_moments.offset),
+            classes: self.first_moments.classes.iter().map(class).collect(),
+            ..self.first_moments
         };
-        Some(Self { margins, scatter })
+        Some(Self { first_moments, scatter })
     }
 }

@@ -1,7 +1,7 @@
 //! Centred data that have rows: the data's own, or those of an R factor.
 
 use super::centred::{CentredData, Scaled, Term};
-use super::{Root, STRIP, Scatter};
+use super::{RFactor, STRIP, Scatter};
 use crate::linalg::{self, add_gram, add_product, dot, product, sum_over_blocks};
 use crate::threads::chunks;
 use crate::{Result, Schema, ScoreSums};
@@ -34,7 +34,7 @@ pub(crate) trait Rows: Debug + Sync {
         None
     }
 
-    fn to_factor(&self) -> Root;
+    fn to_factor(&self) -> RFactor;
 }
 
 impl Scaled<'_> {
@@ -134,6 +134,6 @@ impl<T: Rows> CentredData for T {
         let mut rest = self.to_factor();
         let along = product(scores.transpose(), rest.view());
         add_product(rest.view_mut(), scores, along.as_ref(), -1.0);
-        (Scatter::Root(rest), along)
+        (Scatter::Factor(rest), along)
     }
 }

@@ -1,6 +1,6 @@
 //! Centred cross-products, held either as they are or as an R factor.
 
-use super::{CentredData, Gram, Root};
+use super::{CentredData, Gram, RFactor};
 use crate::linalg;
 use crate::threads::alongside;
 use crate::{Result, Schema};
@@ -8,7 +8,7 @@ use faer::{Mat, MatRef};
 use std::ops::Range;
 
 /// A product squares the condition number. It is trusted where, with columns scaled, its least
-/// eigenvalue is above this share of its norm: a condition number of about 1000.
+/// eigenvalue is above this fraction of its norm: a condition number of about 1000.
 pub(crate) const WELL_CONDITIONED: f64 = 1e-6;
 
 /// Sums of squares in this range have lost nothing to overflow or underflow.
@@ -20,22 +20,22 @@ pub(crate) const STRIP: usize = 256;
 /// `ZᵀZ`, for the centred and weighted rows `Z`.
 #[derive(Debug, Clone)]
 pub(crate) enum Scatter {
-    Product(Gram),
-    Root(Root),
+    Gram(Gram),
+    Factor(RFactor),
 }
 
 impl Scatter {
     pub fn data(&self) -> &dyn CentredData {
         match self {
-            Self::Product(gram) => gram,
-            Self::Root(root) => root,
+            Self::Gram(gram) => gram,
+            Self::Factor(factor) => factor,
         }
     }
 }
 
-/// Whether the least eigenvalue of a scaled product is above both `share` of its norm and `floor`.
-pub(crate) fn exceeds(mut scaled: Mat<f64>, share: f64, floor: f64) -> bool {
-    let margin = (share * scaled.norm_l2().max(1.0)).max(floor);
+/// Whether the least eigenvalue of a scaled product is above both `tolerance` times its norm and `floor`.
+pub(crate) fn exceeds(mut scaled: Mat<f64>, tolerance: f64, floor: f64) -> bool {
+    let margin = (tolerance * scaled.norm_l2().max(1.0)).max(floor);
     scaled.diagonal_mut().column_vector_mut().iter_mut().for_each(|entry| *entry -= margin);
     linalg::cholesky(scaled).is_some()
 }
@@ -74,7 +74,7 @@ pub(crate) fn is_trustworthy(
 }
 
 /// A square `R` with `RᵀR = gram`, accurate relative to each column's length.
-pub(crate) fn root_of(gram: MatRef<f64>) -> Result<Mat<f64>> {
+pub(crate) fn r_factor_of(gram: MatRef<f64>) -> Result<Mat<f64>> {
     let size = gram.nrows();
     let norms: Vec<f64> = (0..size).map(|j| gram[(j, j)].max(0.0).sqrt()).collect();
     let scale: Vec<f64> = norms.iter().copied().map(linalg::reciprocal).collect();

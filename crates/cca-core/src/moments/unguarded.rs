@@ -1,6 +1,6 @@
 //! Moments from cross-products made elsewhere, whose rows cannot be revisited.
 
-use super::{Gram, Margins, Moments, Scatter};
+use super::{FirstMoments, Gram, Moments, Scatter};
 use crate::error::Mismatch;
 use crate::input::check_cells;
 use crate::linalg::{self, reciprocal};
@@ -88,7 +88,7 @@ impl Moments {
         let weight = sums[(size, size)];
         let means = super::accumulate::centre(&mut sums);
         let mut moments = Self::unguarded(schema, rows, weight, means, sums);
-        moments.margins.damped = true;
+        moments.first_moments.damped = true;
         Ok(moments)
     }
 
@@ -100,7 +100,7 @@ impl Moments {
         mut lower: Mat<f64>,
     ) -> Self {
         linalg::mirror(&mut lower);
-        let margins = Margins {
+        let first_moments = FirstMoments {
             origin: vec![0.0; offset.len()],
             unguarded: true,
             damped: false,
@@ -111,6 +111,6 @@ impl Moments {
             weight,
             offset,
         };
-        Self { margins, scatter: Scatter::Product(Gram(lower)) }
+        Self { first_moments, scatter: Scatter::Gram(Gram(lower)) }
     }
 }

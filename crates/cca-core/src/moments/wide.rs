@@ -3,12 +3,12 @@
 
 use super::rows::Rows;
 use super::scatter::{SQUARES, STRIP};
-use super::{Margins, Root, Scaled};
+use super::{FirstMoments, RFactor, Scaled};
 use crate::linalg::{
     self, add_gram, add_product, product, reciprocal, scale_rows, set_product, sum_over_blocks,
 };
 use crate::pick::Pick;
-use crate::threads::{chunks, fan_out, shares};
+use crate::threads::{chunks, fan_out, thread_ranges};
 use crate::{Monitor, Result, Sets};
 use faer::{Col, ColMut, Mat, MatMut, MatRef, prelude::ReborrowMut};
 use std::ops::Range;
@@ -31,15 +31,21 @@ fn each_row(strip: MatMut<f64>, mut job: impl FnMut(usize, &mut [f64])) {
 struct Reader<'a> {
     sets: &'a Sets<'a>,
     rows: Pick<'a>,
-    /// Each row's share of the weight, and the square root of its weight.
-    shares: Col<f64>,
+    /// Each row's fraction of the weight, and the square root of its weight.
+    fractions: Col<f64>,
     roots: Vec<f64>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(sets: &'a Sets<'a>, rows: Pick<'a>, margins: &Margins) -> Self {
-        let shares = Col::from_fn(rows.len(), |i| sets.weight(rows.get(i)) / margins.weight);
-        Self { sets, rows, shares, roots: rows.iter().map(|row| sets.weight(row).sqrt()).collect() }
+    fn new(sets: &'a Sets<'a>, rows: Pick<'a>, first_moments: &FirstMoments) -> Self {
+        let fractions =
+            Col::from_fn(rows.len(), |i| sets.weight(rows.get(i)) / first_moments.weight);
+        Self {
+            sets,
+            rows,
+            fractions,
+            roots: rows.iter().map(|row| sets.weight(row).sqrt()).collect(),
+        }
     }
 
     /// Some columns less their origin, row by row.
@@ -65,7 +71,7 @@ impl<'a> Reader<'a> {
     fn means(&self, shifted: MatRef<f64>) -> Vec<f64> {
         let mut means = vec![0.0; shifted.ncols()];
         let into = ColMut::from_slice_mut(&mut means).as_mat_mut();
-        set_product(into, shifted.transpose(), self.shares.as_mat());
+        set_product(into, shifted.transpose(), self.fractions.as_mat());
         means
     }
 
@@ -88,12 +94,16 @@ impl<'a> Reader<'a> {
 }
 
 /// The offset of the means, and a copy of the centred rows.
-pub(super) fn centred_rows(sets: &Sets, rows: Pick, margins: &Margins) -> (Vec<f64>, Root) {
-    let (reader, width) = (Reader::new(sets, rows, margins), margins.origin.len());
-    let mut root = Root::zeros(rows.len(), width);
+pub(super) fn centred_rows(
+    sets: &Sets,
+    rows: Pick,
+    first_moments: &FirstMoments,
+) -> (Vec<f64>, RFactor) {
+    let (reader, width) = (Reader::new(sets, rows, first_moments), first_moments.origin.len());
+    let mut root = RFactor::zeros(rows.len(), width);
     let means = root.fill(|strip, mut into| {
         let mut scratch = Vec::new();
-        let mut values = reader.shifted(strip, &margins.origin, &mut scratch);
+        let mut values = reader.shifted(strip, &first_moments.origin, &mut scratch);
         let means = reader.means(values.as_ref());
         reader.centre(values.as_mut(), &means);
         into.copy_from(values);
@@ -108,7 +118,7 @@ pub(super) fn centred_rows(sets: &Sets, rows: Pick, margins: &Margins) -> (Vec<f
 #[derive(Debug)]
 pub(crate) struct InPlace<'a> {
     reader: Reader<'a>,
-    pub margins: Margins,
+    pub first_moments: FirstMoments,
     /// The length of each column.
     norms: Vec<f64>,
     /// For each wide set, if they were asked for, `ZZᵀ` with its columns at unit length. The
@@ -128,8 +138,8 @@ impl<'a> InPlace<'a> {
         if height > schema.width() || schema.covariates().is_some() {
             return Ok(None);
         }
-        let mut margins = Margins::begun(sets, rows);
-        let reader = Reader::new(sets, rows, &margins);
+        let mut first_moments = FirstMoments::begun(sets, rows);
+        let reader = Reader::new(sets, rows, &first_moments);
         let (mut norms, mut unit_grams) = (Vec::new(), Vec::new());
         for columns in (0..schema.sets).map(|set| schema.columns(set)) {
             let size = if with_grams && height <= columns.len() { height } else { 0 };
@@ -138,7 +148,7 @@ impl<'a> InPlace<'a> {
             let (mut gram, strips) =
                 sum_over_blocks((size, size), columns, STRIP, work, |strip, scratch, sum| {
                     monitor.poll()?;
-                    let mut values = reader.shifted(strip, &margins.origin, scratch);
+                    let mut values = reader.shifted(strip, &first_moments.origin, scratch);
                     let means = reader.means(values.as_ref());
                     let squares = reader.centre(values.as_mut(), &means);
                     let ordinary =
@@ -155,19 +165,19 @@ impl<'a> InPlace<'a> {
                 });
             for strip in strips {
                 let Some((means, lengths)) = (strip as Result<_>)? else { return Ok(None) };
-                margins.offset.extend(means);
+                first_moments.offset.extend(means);
                 norms.extend(lengths);
             }
             linalg::mirror(&mut gram);
             unit_grams.push((size > 0).then_some(gram));
         }
-        Ok(Some(Self { reader, margins, norms, unit_grams }))
+        Ok(Some(Self { reader, first_moments, norms, unit_grams }))
     }
 }
 
 impl Rows for InPlace<'_> {
     fn count(&self) -> usize {
-        self.margins.rows
+        self.first_moments.rows
     }
 
     fn column_norms(&self, factor: f64) -> Vec<f64> {
@@ -180,35 +190,35 @@ impl Rows for InPlace<'_> {
         factors: &[f64],
         scratch: &'b mut Vec<f64>,
     ) -> MatMut<'b, f64> {
-        let mut values = self.reader.shifted(strip.clone(), &self.margins.origin, scratch);
-        self.reader.centre(values.as_mut(), &self.margins.offset[strip]);
+        let mut values = self.reader.shifted(strip.clone(), &self.first_moments.origin, scratch);
+        self.reader.centre(values.as_mut(), &self.first_moments.offset[strip]);
         scale_strip(values.as_mut(), factors);
         values
     }
 
     fn known_row_gram(&self, scaled: &Scaled) -> Option<&Mat<f64>> {
-        let schema = &self.margins.schema;
+        let schema = &self.first_moments.schema;
         let set = (0..schema.sets).find(|&set| schema.columns(set) == scaled.columns)?;
         let norms = self.norms[scaled.columns.clone()].iter();
         let to_z = norms.map(|norm| reciprocal(norm * scaled.normalizer.sqrt()));
         self.unit_grams[set].as_ref().filter(|_| to_z.eq(scaled.scale.iter().copied()))
     }
 
-    fn to_factor(&self) -> Root {
-        centred_rows(self.reader.sets, self.reader.rows, &self.margins).1
+    fn to_factor(&self) -> RFactor {
+        centred_rows(self.reader.sets, self.reader.rows, &self.first_moments).1
     }
 
     /// The few scores are centred, in place of the many columns.
     fn times(&self, columns: Range<usize>, weights: MatRef<f64>) -> Mat<f64> {
-        let (first, shape) = (columns.start, (self.margins.rows, weights.ncols()));
+        let (start, shape) = (columns.start, (self.first_moments.rows, weights.ncols()));
         let work = columns.len() * shape.0 * (shape.1 + 16);
         let add = |strip: Range<usize>, scratch: &mut Vec<f64>, sum: MatMut<f64>| {
-            let weights = weights.subrows(strip.start - first, strip.len());
-            let values = self.reader.shifted(strip, &self.margins.origin, scratch);
+            let weights = weights.subrows(strip.start - start, strip.len());
+            let values = self.reader.shifted(strip, &self.first_moments.origin, scratch);
             add_product(sum, values.as_ref(), weights, 1.0);
         };
         let (mut scores, _) = sum_over_blocks(shape, columns, STRIP, work, add);
-        let means = product(self.reader.shares.transpose().as_mat(), scores.as_ref());
+        let means = product(self.reader.fractions.transpose().as_mat(), scores.as_ref());
         add_product(scores.as_mut(), Mat::ones(shape.0, 1).as_ref(), means.as_ref(), -1.0);
         scale_rows(&mut scores, &self.reader.roots);
         scores
@@ -219,17 +229,17 @@ impl Rows for InPlace<'_> {
         let mut scores = scores.to_owned();
         scale_rows(&mut scores, &self.reader.roots);
         let sums = product(Mat::ones(1, scores.nrows()).as_ref(), scores.as_ref());
-        add_product(scores.as_mut(), self.reader.shares.as_mat(), sums.as_ref(), -1.0);
+        add_product(scores.as_mut(), self.reader.fractions.as_mat(), sums.as_ref(), -1.0);
         let mut result = linalg::zeros(columns.len(), scores.ncols());
         let work = columns.len() * scores.nrows() * (scores.ncols() + 16);
-        let parts = linalg::row_shares(result.as_mut(), shares(columns.len(), work));
-        fan_out(parts, work, |(share, mut into)| {
+        let parts = linalg::split_rows(result.as_mut(), thread_ranges(columns.len(), work));
+        fan_out(parts, work, |(part, mut into)| {
             let mut scratch = Vec::new();
-            for strip in chunks(share.len(), STRIP) {
-                let first = columns.start + share.start + strip.start;
+            for strip in chunks(part.len(), STRIP) {
+                let start = columns.start + part.start + strip.start;
                 let values = self.reader.shifted(
-                    first..first + strip.len(),
-                    &self.margins.origin,
+                    start..start + strip.len(),
+                    &self.first_moments.origin,
                     &mut scratch,
                 );
                 let into = into.rb_mut().get_mut(strip, ..);

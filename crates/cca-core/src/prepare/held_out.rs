@@ -9,9 +9,9 @@ use faer::{Mat, RowRef};
 impl Preparation {
     /// The sums of the scores that linear `weights` give to the rows that `moments` summarizes.
     pub fn score_sums(&self, moments: &Moments, weights: &[&Mat<f64>]) -> ScoreSums {
-        let (margins, data) = (&moments.margins, moments.scatter.data());
-        let schema = &*margins.schema;
-        let differences: Vec<f64> = self.gaps(margins).collect();
+        let (first_moments, data) = (&moments.first_moments, moments.scatter.data());
+        let schema = &*first_moments.schema;
+        let differences: Vec<f64> = self.mean_differences(first_moments).collect();
         let on_covariates = |set: usize| {
             Some(-product(
                 self.slopes.as_ref()?.get(.., schema.columns(set)),
@@ -34,10 +34,10 @@ impl Preparation {
         let means = total(&|(columns, weights)| {
             product(RowRef::from_slice(&differences[columns]).as_mat(), weights)
         });
-        let sum = |set: usize, k: usize| margins.weight * means[set][(0, k)];
+        let sum = |set: usize, k: usize| first_moments.weight * means[set][(0, k)];
         let product = |a: usize, b: usize, k| {
             data.inner(&terms[a], &scores[a], &scores[b], k) + sum(a, k) * means[b][(0, k)]
         };
-        ScoreSums::with_sums(weights.len(), weights[0].ncols(), margins.weight, sum, product)
+        ScoreSums::with_sums(weights.len(), weights[0].ncols(), first_moments.weight, sum, product)
     }
 }

@@ -19,19 +19,19 @@ pub(crate) type SetView<'a> = (&'a ScoreMap, MatRef<'a, f64>);
 
 /// A set's missing cells, with a centred column for each component.
 struct Missing {
-    /// The part of the scores that comes from filled cells, as shares of their length.
+    /// The part of the scores that comes from filled cells, as fractions of their length.
     scores: Mat<f64>,
     /// Each row's missing cells, counted by their variables' squared loadings.
     counts: Mat<f64>,
 }
 
 /// Centres the columns and weighs the rows, by the rows' shares.
-fn centred(mut values: Mat<f64>, shares: &[f64]) -> Mat<f64> {
+fn centred(mut values: Mat<f64>, fractions: &[f64]) -> Mat<f64> {
     for mut column in values.col_iter_mut() {
-        let mean = dot(column.as_ref(), faer::ColRef::from_slice(shares));
+        let mean = dot(column.as_ref(), faer::ColRef::from_slice(fractions));
         column.as_mut().iter_mut().for_each(|value| *value -= mean);
     }
-    scale_rows(&mut values, &shares.iter().map(|share| share.sqrt()).collect::<Vec<_>>());
+    scale_rows(&mut values, &fractions.iter().map(|fraction| fraction.sqrt()).collect::<Vec<_>>());
     values
 }
 
@@ -42,7 +42,7 @@ impl Missing {
         sets: &Sets,
         set: usize,
         rows: Pick,
-        shares: &[f64],
+        fractions: &[f64],
     ) -> Self {
         let (view, width, count) =
             (sets.views[set], loadings.nrows(), loadings.ncols().min(COMPONENTS));
@@ -66,7 +66,7 @@ impl Missing {
             counts.get_mut(block, ..).copy_from(product(missing.as_ref(), squares.as_ref()));
         }
         let [scores, counts] = [scores, counts]
-            .map(|part| centred(place_rows(part.as_ref(), &places, rows.len()), shares));
+            .map(|part| centred(place_rows(part.as_ref(), &places, rows.len()), fractions));
         Self { scores, counts }
     }
 
@@ -91,10 +91,10 @@ pub(super) fn check(
         return Ok(());
     }
     let total: f64 = rows.iter().map(|row| sets.weight(row)).sum();
-    let shares: Vec<f64> = rows.iter().map(|row| sets.weight(row) / total).collect();
-    let error = shares.iter().map(|share| share * share).sum::<f64>().sqrt();
+    let fractions: Vec<f64> = rows.iter().map(|row| sets.weight(row) / total).collect();
+    let error = fractions.iter().map(|fraction| fraction * fraction).sum::<f64>().sqrt();
     let missing: Vec<Missing> = (0..sets.schema.sets)
-        .map(|set| Missing::of(preparation, fitted[set], sets, set, rows, &shares))
+        .map(|set| Missing::of(preparation, fitted[set], sets, set, rows, &fractions))
         .collect();
     for (a, b) in sets.schema.pairs() {
         let mut found = (0..missing[a].scores.ncols())

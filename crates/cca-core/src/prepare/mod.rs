@@ -15,7 +15,7 @@ pub(crate) use missing_together::SetView;
 pub(crate) use steps::{Learned, Prepared, Step, check_input};
 
 use crate::linalg::add_product;
-use crate::moments::Margins;
+use crate::moments::FirstMoments;
 use crate::pick::Pick;
 use crate::{NewRows, Schema, Sets, View};
 use faer::{Mat, MatMut};
@@ -40,7 +40,7 @@ impl Preparation {
     }
 
     /// How far the means of other rows lie from these.
-    pub fn gaps(&self, other: &Margins) -> impl Iterator<Item = f64> {
+    pub fn mean_differences(&self, other: &FirstMoments) -> impl Iterator<Item = f64> {
         (0..self.means.len()).map(|j| (other.origin[j] - self.means[j]) + other.offset[j])
     }
 

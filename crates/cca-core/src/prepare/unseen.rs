@@ -10,7 +10,7 @@ use crate::threads::chunks;
 use crate::{Moments, Result, Sets};
 use faer::{Mat, MatRef};
 
-/// Variation below this share of the covariates' own is rounding.
+/// Variation below this fraction of the covariates' own is rounding.
 const ROUNDING: f64 = 1e-9;
 
 impl Preparation {
@@ -35,16 +35,17 @@ impl Preparation {
 
     /// The same, from a summary of the held-out rows.
     pub fn extend_to_moments(&mut self, held_out: &Moments) -> Result<()> {
-        let (margins, data) = (&held_out.margins, held_out.scatter.data());
+        let (first_moments, data) = (&held_out.first_moments, held_out.scatter.data());
         if self.unseen.is_none() {
             return Ok(());
         }
-        let (covariates, width) = (margins.schema.covariate_columns(), margins.schema.width());
+        let (covariates, width) =
+            (first_moments.schema.covariate_columns(), first_moments.schema.width());
         let each = Mat::identity(covariates.len(), covariates.len());
         let mut products = data.cross_products(0..width, (covariates.clone(), each.as_ref()));
-        let gaps = faer::Col::from_iter(self.gaps(margins));
-        let (all, own) = (gaps.as_mat(), gaps.get(covariates).as_mat());
-        add_product(products.as_mut(), all, own.transpose(), margins.weight);
+        let mean_differences = faer::Col::from_iter(self.mean_differences(first_moments));
+        let (all, own) = (mean_differences.as_mat(), mean_differences.get(covariates).as_mat());
+        add_product(products.as_mut(), all, own.transpose(), first_moments.weight);
         self.extend(products.transpose())
     }
 

@@ -1,10 +1,10 @@
 //! 95% intervals from resampled rows or groups.
 
 use super::matching::Profile;
+use super::order_statistics::{OrderStatistics, TAIL};
 use super::partition::{Partition, RowPartition};
 use super::plan::Plan;
 use super::resample::{Draws, Running};
-use super::tails::{TAIL, Tails};
 use crate::error::Degeneracy;
 use crate::method::fit_rows;
 use crate::pick::Pick;
@@ -44,7 +44,7 @@ pub struct Bootstrap {
     pub standardized_weights: Option<Interval<Mat<f64>>>,
     /// Percentiles of the loadings.
     pub loadings: Interval<Mat<f64>>,
-    /// For a sparse method, the share of draws in which a weight is not zero.
+    /// For a sparse method, the fraction of draws in which a weight is not zero.
     pub selection_frequencies: Option<Mat<f64>>,
 }
 
@@ -84,9 +84,11 @@ pub(super) fn run(
     }
     let (counts, full) = (units.bootstrap(plan.validation.settled_seed()), Profile::of(model));
     let (variables, components) = full.loadings.shape();
-    let tails = |quantities| Tails::new(quantities, count);
-    let (mut correlations, mut loadings) = (tails(components)?, tails(variables * components)?);
-    let mut weights = full.weights.as_ref().map(|_| tails(variables * components)).transpose()?;
+    let extremes = |quantities| OrderStatistics::new(quantities, count);
+    let (mut correlations, mut loadings) =
+        (extremes(components)?, extremes(variables * components)?);
+    let mut weights =
+        full.weights.as_ref().map(|_| extremes(variables * components)).transpose()?;
     let mut selected =
         model.tags.selects_variables.then(|| Mat::<f64>::zeros(variables, components));
     let mut held_out = Running::default();
@@ -119,8 +121,8 @@ pub(super) fn run(
             correlations.push(k, [fisher_z(drawn[j])].into_iter());
             loadings
                 .push(k * variables, profile.loadings.col(j).iter().map(|loading| sign * loading));
-            if let (Some(tails), Some(drawn)) = (&mut weights, &profile.weights) {
-                tails.push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
+            if let (Some(extremes), Some(drawn)) = (&mut weights, &profile.weights) {
+                extremes.push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
                 let counts = selected.iter_mut().flat_map(|selected| selected.col_as_slice_mut(k));
                 counts
                     .zip(drawn.col(j).iter())
@@ -160,7 +162,7 @@ pub(super) fn run(
                 .collect(),
             false => model.correlations.iter().enumerate().map(basic).collect(),
         },
-        standardized_weights: weights.map(|tails| tails.intervals(variables, components)),
+        standardized_weights: weights.map(|extremes| extremes.intervals(variables, components)),
         loadings: loadings.intervals(variables, components),
         selection_frequencies: selected,
     }))

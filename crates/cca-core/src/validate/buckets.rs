@@ -146,7 +146,7 @@ impl Buckets {
         }
         let (ours, theirs) = (&self.slicer.assigner, &other.slicer.assigner);
         // The folds of single rows follow their numbers, as they do in memory.
-        let targets = match other.any().is_some_and(|any| any.margins.design.grouped) {
+        let targets = match other.any().is_some_and(|any| any.first_moments.design.grouped) {
             true => ours.balanced_cells(theirs),
             false => (0..self.slicer.cells()).collect(),
         };

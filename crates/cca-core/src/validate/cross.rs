@@ -26,7 +26,7 @@ pub struct CrossValidation {
     pub held_out: Vec<Estimate>,
     /// `Σuv/√Σ(uv)²` of those scores in the sign of the training correlation, summed within
     /// groups first and averaged over the repeats.
-    /// Without groups it is scaled by the root of the share of freedom that covariates leave.
+    /// Without groups it is scaled by the root of the fraction of degrees of freedom that covariates leave.
     /// Noise seldom takes it above 2.5. NaN where no rows were kept.
     pub evidence: Vec<f64>,
 }
@@ -88,8 +88,11 @@ pub(super) fn run(plan: &Plan, model: &Model, notes: &mut Vec<Note>) -> Result<C
             .for_each(|(pooled, folds)| pooled.spread = folds.spread);
     }
     // Covariates tie the rows' residuals together; matched pairs' even mirror each other.
-    let free =
-        if model.design.grouped { 1.0 } else { model.freedom as f64 / (model.rows - 1) as f64 };
+    let free = if model.design.grouped {
+        1.0
+    } else {
+        model.degrees_of_freedom as f64 / (model.rows - 1) as f64
+    };
     let evidence = evidence.estimates(components);
     let evidence = evidence.iter().map(|estimate| estimate.mean * free.sqrt()).collect();
     let held = plan.first().held().map_or(0, |held| held.slices.len());

@@ -2,7 +2,7 @@
 
 use crate::Model;
 use crate::linalg::{product, reciprocal, scale_columns};
-use crate::moments::Root;
+use crate::moments::RFactor;
 use faer::{Mat, MatRef};
 
 /// A model's standardized weights and loadings, with all sets one above another.
@@ -13,7 +13,7 @@ pub(super) struct Profile {
 
 fn stacked<'a>(parts: impl Iterator<Item = MatRef<'a, f64>>) -> Mat<f64> {
     let parts: Vec<_> = parts.collect();
-    Root::stack(&parts, parts[0].ncols()).view().to_owned()
+    RFactor::stack(&parts, parts[0].ncols()).view().to_owned()
 }
 
 impl Profile {

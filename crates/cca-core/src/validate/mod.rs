@@ -6,6 +6,7 @@ mod buckets;
 mod cross;
 mod evidence;
 mod matching;
+mod order_statistics;
 mod partition;
 mod permutation;
 mod plan;
@@ -16,7 +17,6 @@ mod slicer;
 mod split_half;
 mod statistic;
 mod stream;
-mod tails;
 mod verdict;
 
 pub use analysis::Analysis;

@@ -107,10 +107,10 @@ impl Running {
         {
             self.0.resize(self.0.len().max(component + 1), (0.0, 0.0, 0.0));
             let (count, mean, squares) = &mut self.0[component];
-            let gap = value - *mean;
+            let deviation = value - *mean;
             *count += 1.0;
-            *mean += gap / *count;
-            *squares += gap * (value - *mean);
+            *mean += deviation / *count;
+            *squares += deviation * (value - *mean);
         }
     }
 
@@ -126,7 +126,7 @@ impl Running {
 }
 
 /// The quantile of sorted values whose rank is `share·(count + 1)`, interpolated.
-pub(super) fn quantile(count: usize, share: f64, ranked: impl Fn(usize) -> f64) -> f64 {
-    let at = (share * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
+pub(super) fn quantile(count: usize, fraction: f64, ranked: impl Fn(usize) -> f64) -> f64 {
+    let at = (fraction * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
     ranked(at.floor() as usize) * (1.0 - at.fract()) + ranked(at.ceil() as usize) * at.fract()
 }

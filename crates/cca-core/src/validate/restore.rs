@@ -36,18 +36,18 @@ pub(super) fn restore_groups(mut residuals: Mat<f64>, removed: &Mat<f64>, sets: 
     let removed_means = group_means(removed, groups, &sizes);
     for _ in 0..ROUNDS {
         let means = group_means(&residuals, groups, &sizes);
-        let shares = means
+        let fractions = means
             .col_iter()
             .zip(residuals.col_iter())
             .map(|(means, all)| (means.norm_l2() * reciprocal(all.norm_l2())).powi(2));
-        let between = shares.sum::<f64>()
+        let between = fractions.sum::<f64>()
             / residuals.col_iter().filter(|column| column.norm_l2() > 0.0).count() as f64;
         let within = (1.0 - between).max(LEAST_WITHIN) / (rows - sizes.len()) as f64;
         let ratio = ((between / within - sizes.len() as f64) / rows as f64).max(0.0);
         let whitened = |values: &Mat<f64>, means: &Mat<f64>| {
-            let pull = |row: usize| 1.0 - (1.0 + sizes[groups[row]] * ratio).sqrt().recip();
+            let shrinkage = |row: usize| 1.0 - (1.0 + sizes[groups[row]] * ratio).sqrt().recip();
             Mat::from_fn(rows, values.ncols(), |row, j| {
-                values[(row, j)] - pull(row) * means[(row, j)]
+                values[(row, j)] - shrinkage(row) * means[(row, j)]
             })
         };
         let design = whitened(removed, &removed_means);

@@ -111,7 +111,8 @@ fn rewhitened<'a>(removed: Mat<f64>, [u, v]: [Mat<f64>; 2], sets: &Sets) -> Stat
     })
 }
 
-/// For any method: shuffle the residuals of each set but the first, and fit again.
+/// For any method: shuffle the residuals of each set but the first, and fit again (Freedman and
+/// Lane 1983).
 ///
 /// Weights and classes may be tied to any one set while the others are noise. So with those, each
 /// set in turn stays in place, and all these tests must reject.
@@ -187,6 +188,6 @@ pub(super) fn statistic<'a>(
     let exchangeable = |basis: Mat<f64>| {
         if removed.ncols() > 1 { rotate_out(removed.clone(), basis) } else { basis }
     };
-    let scale = (problem.freedom() as f64).sqrt();
+    let scale = (problem.degrees_of_freedom() as f64).sqrt();
     Ok(orthonormal(bases.map(|basis| exchangeable(basis).transpose().to_owned() / scale), stepwise))
 }

@@ -223,11 +223,12 @@ impl Analysis {
             _ => &self.model.criterion,
         };
         let tied = |&k: &usize| {
-            let (in_sample, gap) =
+            let (in_sample, difference) =
                 (self.model.correlations[k].abs(), (criterion[k] - criterion[k + 1]).abs());
             let correlation = self.held_out_size(k).unwrap_or(in_sample).clamp(0.0, in_sample);
-            let error = (1.0 - correlation * correlation) / (self.model.freedom as f64).sqrt();
-            gap * in_sample <= (TIED_ERRORS * error + TIED_ROUNDING) * criterion[k].abs()
+            let error =
+                (1.0 - correlation * correlation) / (self.model.degrees_of_freedom as f64).sqrt();
+            difference * in_sample <= (TIED_ERRORS * error + TIED_ROUNDING) * criterion[k].abs()
         };
         (0..leading.min(criterion.len() - 1)).find(tied)
     }

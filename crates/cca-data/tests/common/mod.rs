@@ -1,7 +1,7 @@
 //! Tables that are given as text.
 #![allow(dead_code, reason = "each test file uses some of these")]
 
-use cca_data::cca_core::{Block, Cca, Estimator, Intake};
+use cca_data::cca_core::{Block, Cca, Estimator, ReadSummary};
 use cca_data::{Data, DataError, ReadOptions, Selection, Source};
 use std::path::PathBuf;
 
@@ -20,7 +20,7 @@ pub fn load_with(
     files: &[&str],
     mut options: ReadOptions,
     selection: &Selection,
-) -> Result<(Data, Intake), DataError> {
+) -> Result<(Data, ReadSummary), DataError> {
     let (_folder, paths) = saved(files);
     options.transposed = paths[..options.transposed.len()].into();
     Source::open(&paths, &options)?.select(selection)?.load()

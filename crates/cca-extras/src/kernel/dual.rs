@@ -20,8 +20,8 @@ struct Factored {
 }
 
 impl Factored {
-    /// `shares` are the rows' weights over their sum; `roots` scale rows to give covariances.
-    fn new(input: &Input, ridge: f64, shares: &Col<f64>, roots: &[f64]) -> Result<Self> {
+    /// `fractions` are the rows' weights over their sum; `roots` scale rows to give covariances.
+    fn new(input: &Input, ridge: f64, fractions: &Col<f64>, roots: &[f64]) -> Result<Self> {
         let (rows, size) = (input.rows.as_ref(), roots.len());
         let (mut matrix, mut means) =
             (cca_core::linalg::zeros(size, size), Col::<f64>::zeros(size));
@@ -32,18 +32,18 @@ impl Factored {
             add_product(
                 means.get_mut(strip.clone()).as_mat_mut(),
                 panel.transpose(),
-                shares.get(strip.start..).as_mat(),
+                fractions.get(strip.start..).as_mat(),
                 1.0,
             );
             add_product(
                 means.get_mut(strip.end..).as_mat_mut(),
                 below,
-                shares.get(strip.clone()).as_mat(),
+                fractions.get(strip.clone()).as_mat(),
                 1.0,
             );
             matrix.get_mut(strip.start.., strip).copy_from(panel);
         }
-        let grand = dot(means.as_ref(), shares.as_ref());
+        let grand = dot(means.as_ref(), fractions.as_ref());
         let row_means: Vec<f64> = means.iter().copied().collect();
         for j in 0..size {
             let cells =
@@ -84,10 +84,11 @@ pub(super) fn solve(
     let size = sets.rows();
     ensure_memory("exact kernel CCA", cells(size), "approximate it with landmarks")?;
     let weights = Col::from_fn(size, |row| sets.weight(row));
-    let shares = &weights / weights.sum();
-    let roots: Vec<f64> = weights.iter().map(|weight| (weight * problem.unit()).sqrt()).collect();
+    let fractions = &weights / weights.sum();
+    let roots: Vec<f64> =
+        weights.iter().map(|weight| (weight * problem.normalizer()).sqrt()).collect();
     let factored = fan_out(inputs.iter().zip(ridges), size.pow(3), |(input, ridge)| {
-        Factored::new(input, *ridge, &shares, &roots)
+        Factored::new(input, *ridge, &fractions, &roots)
     });
     let factored: Vec<Factored> = factored.into_iter().collect::<Result<_>>()?;
     problem.options().monitor.poll()?;
@@ -110,14 +111,14 @@ pub(super) fn solve(
         // Coefficients that sum to zero centre the landmarks' features.
         let ones = Mat::ones(size, 1);
         let sums = product(ones.transpose(), coefficients.as_ref());
-        add_product(coefficients.as_mut(), shares.as_mat(), sums.as_ref(), -1.0);
+        add_product(coefficients.as_mut(), fractions.as_mat(), sums.as_ref(), -1.0);
         let means = product(factored[set].means.as_mat().transpose(), coefficients.as_ref());
         add_product(scores.as_mut(), ones.as_ref(), means.as_ref(), 1.0);
         Expansion {
             landmarks: inputs[set].rows.clone(),
             coefficients,
             scores,
-            rank: problem.freedom(),
+            rank: problem.degrees_of_freedom(),
         }
     };
     let criterion = leading.values.iter().map(|value| value.max(0.0).sqrt()).collect();

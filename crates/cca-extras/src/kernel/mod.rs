@@ -2,7 +2,7 @@
 
 mod choice;
 mod dual;
-mod features;
+mod nystrom;
 
 pub use choice::KernelChoice;
 pub(crate) use choice::KernelName;
@@ -21,7 +21,7 @@ use cca_core::{
     Error, Estimator, Kernel, Layer, Model, Moments, Needs, Note, NoteKind, Options, Problem,
     Result, Schema, ScoreMap, Sets, Solution, Training, per_set,
 };
-use features::Features;
+use nystrom::Nystrom;
 
 /// On up to this many rows the fit is exact.
 const EXACT_ROWS: usize = 3000;
@@ -29,7 +29,7 @@ const DEFAULT_LANDMARKS: usize = 500;
 const MOST_LANDMARKS: usize = 10_000;
 /// An exact fit tunes on this many features, and needs no more if they exhaust the kernel.
 const TRIAL_RANK: usize = 200;
-/// A criterion below this share of the first is rounding: the kernels have no such component.
+/// A criterion below this fraction of the first is rounding: the kernels have no such component.
 const NEGLIGIBLE: f64 = 1e-6;
 
 /// Kernel CCA (Hardoon, Szedmak and Shawe-Taylor 2004), for relations that are not linear.
@@ -169,7 +169,7 @@ impl KernelCca {
     fn by_features(
         &self,
         inputs: &[Input],
-        features: &[Features],
+        features: &[Nystrom],
         moments: &Moments,
         ridges: &[f64],
         count: usize,
@@ -257,15 +257,15 @@ impl Estimator for KernelCca {
                     .unwrap_or(if exact { TRIAL_RANK } else { DEFAULT_LANDMARKS });
                 let cells = feature_cells(most.min(rows), self.ridge.is_tuned());
                 cca_core::ensure_memory("kernel CCA", cells, "use fewer landmarks")?;
-                Features::choose(
+                Nystrom::choose(
                     input,
                     &sample(rows, if exact { rows } else { 4 * most }, self.options.seed),
                     most,
                     monitor,
                 )
             });
-        let features: Vec<Features> = features.into_iter().collect::<Result<_>>()?;
-        let summarize = |rows: &[usize]| features::moments(&inputs, &features, sets, rows, monitor);
+        let features: Vec<Nystrom> = features.into_iter().collect::<Result<_>>()?;
+        let summarize = |rows: &[usize]| nystrom::moments(&inputs, &features, sets, rows, monitor);
         let mut solution = Solution::from(Self::DECLARATION);
         let (ridges, moments) = if self.ridge.is_tuned() {
             let folds: Vec<Moments> = sets
@@ -278,7 +278,7 @@ impl Estimator for KernelCca {
         } else {
             (per_set("ridge", self.ridge.values(), problem.schema())?, None)
         };
-        let wanted = training.components(problem.freedom(), DEFAULT_COMPONENTS)?;
+        let wanted = training.components(problem.degrees_of_freedom(), DEFAULT_COMPONENTS)?;
         let rounding = |set: usize| features[set].rounding(&inputs[set], ridges[set]);
         let negligible = (rounding(0)? + rounding(1)?).sqrt().max(NEGLIGIBLE);
         let unfinished = (0..2).find(|&set| !features[set].is_exact(ridges[set]));
@@ -287,13 +287,13 @@ impl Estimator for KernelCca {
             _ => {
                 let moments =
                     moments.map_or_else(|| summarize(&(0..rows).collect::<Vec<_>>()), Ok)?;
-                // The features' moments do not know of the freedom that the covariates took.
-                let share = problem.freedom() as f64 / (rows - 1) as f64;
+                // The features' moments do not know of the degrees of freedom that the covariates took.
+                let fraction = problem.degrees_of_freedom() as f64 / (rows - 1) as f64;
                 self.by_features(
                     &inputs,
                     &features,
                     &moments,
-                    &[ridges[0] * share, ridges[1] * share],
+                    &[ridges[0] * fraction, ridges[1] * fraction],
                     wanted,
                 )?
             }

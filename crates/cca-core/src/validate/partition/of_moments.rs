@@ -46,7 +46,7 @@ impl<'a> MomentPartition<'a> {
             }
         }
         let mut slicer = Slicer::new(&buckets.validation, None);
-        let schema = buckets.moments(&self.everything())?.margins.schema;
+        let schema = buckets.moments(&self.everything())?.first_moments.schema;
         reread(&mut |sets| {
             Schema::reconcile(&mut schema.clone(), &sets.schema)?;
             sets.on_weighted_rows(|rows| {

@@ -1,4 +1,4 @@
-//! All that a summary knows apart from the products of its columns.
+//! Counts and means: all that a summary knows apart from the products of its columns.
 
 use super::classes::{ClassSums, class_sums};
 use crate::pick::Pick;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 const SAMPLE: usize = 16;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Margins {
+pub(crate) struct FirstMoments {
     pub schema: Arc<Schema>,
     /// Rows of positive weight.
     pub rows: usize,
@@ -26,7 +26,7 @@ pub(crate) struct Margins {
     pub design: Design,
 }
 
-impl Margins {
+impl FirstMoments {
     /// Of no rows and no columns.
     pub fn blank() -> Self {
         Self {
@@ -70,9 +70,9 @@ impl Margins {
         self.origin.iter().zip(&self.offset).map(|(origin, offset)| origin + offset).collect()
     }
 
-    /// What turns a sum of weighted products into a covariance with `freedom` degrees of freedom.
-    pub fn unit(&self, freedom: usize) -> f64 {
-        self.rows as f64 / self.weight / freedom as f64
+    /// What turns a sum of weighted products into a covariance with these degrees of freedom.
+    pub fn normalizer(&self, degrees_of_freedom: usize) -> f64 {
+        self.rows as f64 / self.weight / degrees_of_freedom as f64
     }
 }
 
@@ -87,15 +87,18 @@ fn origin(sets: &Sets, rows: Pick, most: usize) -> Vec<f64> {
         *first = rows.iter().max_by(|a, b| weights[*a].total_cmp(&weights[*b])).unwrap_or(*first);
     }
     let total: f64 = sample.iter().map(|&row| sets.weight(row)).sum();
-    let mut shares = [0.0; SAMPLE];
-    shares.iter_mut().zip(&*sample).for_each(|(share, &row)| *share = sets.weight(row) / total);
+    let mut fractions = [0.0; SAMPLE];
+    fractions
+        .iter_mut()
+        .zip(&*sample)
+        .for_each(|(fraction, &row)| *fraction = sets.weight(row) / total);
     let mut origin = Vec::with_capacity(sets.schema.width());
     for view in &sets.views {
         let mean = |j: usize| {
             let Some((&first, rest)) = sample.split_first() else { return 0.0 };
             let first = view.get(first, j);
-            let rest = rest.iter().zip(&shares[1..]);
-            first + rest.map(|(&row, share)| share * (view.get(row, j) - first)).sum::<f64>()
+            let rest = rest.iter().zip(&fractions[1..]);
+            first + rest.map(|(&row, fraction)| fraction * (view.get(row, j) - first)).sum::<f64>()
         };
         origin.extend((0..view.shape().1).map(mean));
     }

@@ -9,7 +9,7 @@ use faer::Mat;
 pub(super) const TAIL: f64 = 0.025;
 
 /// The lowest and highest values of many quantities: all that their percentiles need.
-pub(super) struct Tails {
+pub(super) struct OrderStatistics {
     keep: usize,
     /// Room for `4·keep` values of each quantity.
     values: Vec<f32>,
@@ -17,7 +17,7 @@ pub(super) struct Tails {
     pub seen: Vec<u32>,
 }
 
-impl Tails {
+impl OrderStatistics {
     pub fn new(quantities: usize, draws: usize) -> Result<Self> {
         let keep = (TAIL * draws as f64) as usize + 2;
         ensure_memory(

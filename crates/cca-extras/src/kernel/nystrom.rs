@@ -1,4 +1,5 @@
-//! Explicit features from landmarks that a pivoted Cholesky factorization chooses.
+//! Nyström features, on landmarks that an incomplete Cholesky factorization chooses (Bach and
+//! Jordan 2002).
 
 use super::Input;
 use cca_core::error::Degeneracy;
@@ -18,11 +19,11 @@ const NEARLY_EXHAUSTED: f64 = 1e3 * EXHAUSTED;
 const UNNOTICED: f64 = 1e-7;
 /// Beyond this fraction of the ridge, the kernel's rounding would show in a report's four decimals.
 const TOLERABLE_ROUNDING: f64 = 1e-5;
-/// What is left of an entry of the kernel's diagonal once it is reproduced, as a share of it.
+/// What is left of an entry of the kernel's diagonal once it is reproduced, as a fraction of it.
 const EXHAUSTED: f64 = 1e-13;
 
 /// `Φ = kernel(rows, landmarks)·L⁻ᵀ`, where `LLᵀ` is the kernel among the landmarks.
-pub(super) struct Features {
+pub(super) struct Nystrom {
     pub landmarks: Mat<f64>,
     whitener: Mat<f64>,
     /// The mean of the kernel's diagonal.
@@ -41,7 +42,7 @@ fn least_explained(left: &[f64], diagonal: &[f64], rank: usize) -> Option<usize>
     open.find(|&row| left[row] >= most * (1.0 - ALIKE))
 }
 
-impl Features {
+impl Nystrom {
     /// Takes up to `most` of the candidate rows, each the one that those before explain least.
     pub fn choose(
         input: &Input,
@@ -107,11 +108,11 @@ impl Features {
         self.remainder.is_some_and(|remainder| remainder <= UNNOTICED * ridge)
     }
 
-    /// The rounding of the kernel's values as a share of the ridge; an error if it would count.
+    /// The rounding of the kernel's values as a fraction of the ridge; an error if it would count.
     pub fn rounding(&self, input: &Input, ridge: f64) -> Result<f64> {
-        let share = f64::EPSILON * self.size / ridge;
-        if share <= TOLERABLE_ROUNDING {
-            return Ok(share);
+        let fraction = f64::EPSILON * self.size / ridge;
+        if fraction <= TOLERABLE_ROUNDING {
+            return Ok(fraction);
         }
         Err(Error::Degenerate(Degeneracy::KernelRounding {
             set: input.name.clone(),
@@ -148,7 +149,7 @@ impl Features {
 /// The moments of both sets' features over the listed rows, a block at a time.
 pub(super) fn moments(
     inputs: &[Input],
-    features: &[Features],
+    features: &[Nystrom],
     sets: &Sets,
     rows: &[usize],
     monitor: &Monitor,
