@@ -7,7 +7,8 @@
 use cca_core::faer::Mat;
 use cca_core::linalg::{scale_columns, scale_rows};
 use cca_core::method::{Basis, Declaration, Needs, Options, Problem, Solution, Training};
-use cca_core::{Estimator, Model, Result, Schema, SettingList, Validation};
+use cca_core::setting::SettingList;
+use cca_core::{Estimator, Model, Result, Schema, Validation};
 use cca_extras::tuning::{Axis, Search};
 use cca_report::Report;
 

@@ -3,6 +3,8 @@
 mod bench;
 mod browser;
 mod ci;
+#[cfg(test)]
+mod imports;
 mod install;
 mod shell;
 

@@ -3,7 +3,8 @@
 use crate::args::{Apply, Predict, Transform};
 use crate::failure::say;
 use crate::{Failure, endings, rows};
-use cca_core::{Model, NoteKind, ReadSummary};
+use cca_core::model::ReadSummary;
+use cca_core::{Model, NoteKind};
 use cca_data::{DataError, Dataset, Source};
 use cca_report::output::Staging;
 use std::collections::HashSet;

@@ -1,7 +1,8 @@
 //! Errors as the command reports them: the cause, the options that help, and an exit status.
 
 use crate::settings::option_name;
-use cca_core::{Error, short_list};
+use cca_core::Error;
+use cca_core::note::short_list;
 use cca_data::DataError;
 use cca_report::output::OutputError;
 use cca_report::visible;

@@ -1,6 +1,7 @@
 //! A progress bar on standard error, for long work and only on a terminal.
 
-use cca_core::{Monitor, Progress};
+use cca_core::Monitor;
+use cca_core::monitor::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::IsTerminal;
 use std::ops::ControlFlow;

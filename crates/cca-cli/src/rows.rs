@@ -2,8 +2,10 @@
 
 use crate::Failure;
 use crate::progress::Bar;
+use cca_core::Model;
 use cca_core::faer::Mat;
-use cca_core::{Model, ReadSummary, Table};
+use cca_core::model::ReadSummary;
+use cca_core::table::Table;
 use cca_data::{Data, Dataset};
 use cca_report::csv;
 use cca_report::output::{Staging, cannot_write};

@@ -1,12 +1,16 @@
 //! Classical canonical correlation analysis.
 
-use crate::SettingList;
-use crate::linalg::complete;
+use crate::covariance::Basis;
+use crate::declaration::{Declaration, Tags};
+use crate::error::Result;
+use crate::input::Schema;
+use crate::linalg::{Pairs, complete};
+use crate::method::{Estimator, Needs, Problem, Solution, Training};
+use crate::model::Model;
+use crate::note::{Note, NoteKind};
+use crate::options::Options;
 use crate::sampling::Design;
-use crate::{
-    Basis, Declaration, Estimator, Model, Needs, Note, NoteKind, Options, Pairs, Problem, Result,
-    Schema, Solution, Tags, Training,
-};
+use crate::setting::SettingList;
 use faer::Mat;
 
 /// Hotelling's canonical correlation analysis of two sets.

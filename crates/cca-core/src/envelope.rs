@@ -1,6 +1,7 @@
 //! The frame around every stored record: a tag, a format version, a checksum, then MessagePack.
 
-use crate::{Block, Category, Error, Result, Schema};
+use crate::error::{Error, Result};
+use crate::input::{Block, Category, Schema};
 use faer::{Mat, MatRef};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 

@@ -6,56 +6,65 @@ mod declaration;
 mod envelope;
 pub mod error;
 mod f_tail;
-mod inference;
-mod input;
+pub mod inference;
+pub mod input;
+#[doc(hidden)]
 pub mod labels;
 mod layers;
 pub mod linalg;
-mod median;
-mod memory;
+#[doc(hidden)]
+pub mod median;
+#[doc(hidden)]
+pub mod memory;
 pub mod method;
-mod model;
+pub mod model;
 mod moments;
-mod monitor;
+pub mod monitor;
 mod names;
-mod note;
+pub mod note;
 mod options;
 mod pick;
 mod prepare;
+#[doc(hidden)]
 pub mod random;
 mod sampling;
 mod score_sums;
 #[cfg(feature = "serde")]
 mod serialize;
-mod setting;
+pub mod setting;
 mod solver;
-mod table;
+pub mod table;
+#[doc(hidden)]
 pub mod threads;
-mod validate;
+pub mod validate;
 
 pub use faer;
 
 pub use classical::Cca;
-pub use declaration::{Declaration, Tags};
+#[doc(inline)]
 pub use error::{Error, Result};
-pub use inference::{FTest, Inference, OverallTests, SequentialTest};
-pub use input::{Block, Category, Convert, Element, NewRows, OwnedSets, Schema, Sets, Term, View};
-pub use labels::{Label, label_key};
-pub use layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
-pub use linalg::Pairs;
-pub use median::weighted_median;
-pub use memory::{ensure_memory, thread_pool};
-pub use method::{Basis, Estimator, Needs, Problem, Solution, Training};
-pub use model::{Model, ReadSummary, SetFit};
+#[doc(inline)]
+pub use inference::Inference;
+#[doc(inline)]
+pub use input::{Block, Convert, NewRows, Schema, Sets, View};
+#[doc(inline)]
+pub use method::Estimator;
+#[doc(inline)]
+pub use model::{Model, SetFit};
 pub use moments::Moments;
-pub use monitor::{Monitor, Progress};
-pub use note::{Note, NoteKind, short_list};
-pub use options::{Impute, Options, Pca, per_set};
-pub use score_sums::ScoreSums;
-pub use setting::{SettingList, SettingValue};
+#[doc(inline)]
+pub use monitor::Monitor;
+#[doc(inline)]
+pub use note::{Note, NoteKind};
+pub use options::{Impute, Pca};
 pub use solver::{Eigen, Solver, Svd};
-pub use table::{Column, Table, Values};
-pub use validate::{
-    Analysis, Bootstrap, Buckets, CrossValidation, Estimate, Interval, Permutation, SplitHalf,
-    Stream, Validation, Verdict,
-};
+#[doc(inline)]
+pub use table::Table;
+#[doc(inline)]
+pub use validate::{Analysis, Buckets, Stream, Validation};
+
+// The types in the signatures of `Estimator` and `Solver`, and the kernels.
+#[doc(no_inline)]
+pub use linalg::Pairs;
+#[doc(no_inline)]
+pub use method::{Basis, Kernel, Needs, Options, Problem, Solution, Training};

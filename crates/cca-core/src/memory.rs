@@ -1,6 +1,6 @@
 //! Refusing work that the memory cannot hold, before the process would be aborted or killed.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::alloc::{self, GlobalAlloc, Layout};
 use std::num::NonZero;
 use std::sync::Mutex;

@@ -1,6 +1,6 @@
 //! The hook through which long work reports progress and can be cancelled.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::{fmt, ops::ControlFlow, sync::Arc};
 
 /// How far a stage of the work has come.

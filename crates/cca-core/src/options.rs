@@ -1,6 +1,10 @@
 //! The settings that every method shares.
 
-use crate::{Error, Monitor, Result, Schema, SettingList, SettingValue, Solver, Svd};
+use crate::error::{Error, Result};
+use crate::input::Schema;
+use crate::monitor::Monitor;
+use crate::setting::{SettingList, SettingValue};
+use crate::solver::{Solver, Svd};
 use std::sync::Arc;
 
 /// Above the rounding of a QR factorization of long data, and below what any measurement resolves.
@@ -29,7 +33,7 @@ pub enum Pca {
 impl TryFrom<f64> for Pca {
     type Error = Error;
 
-    /// A share below 1, or else a count.
+    /// A fraction below 1, or else a count.
     fn try_from(value: f64) -> Result<Self> {
         match value {
             _ if value > 0.0 && value < 1.0 => Ok(Self::Share(value)),

@@ -1,8 +1,8 @@
 //! Sums of products of scores, from which every correlation of scores is computed.
 
-use crate::input::pairs_of;
+use crate::input::{Schema, pairs_of};
 use crate::linalg::dot;
-use crate::{Schema, Table};
+use crate::table::Table;
 use faer::{Mat, MatRef};
 
 /// Weighted sums of the scores and of their products, for each component and pair of sets.

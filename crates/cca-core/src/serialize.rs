@@ -1,11 +1,14 @@
 //! Serde for what has a stored form. Each goes as its versioned record, so it stays exact and opens
 //! in later releases: as bytes, or as Base64 in a format that people read.
 
-use crate::{Buckets, Model, Moments};
+use crate::error::Result;
+use crate::model::Model;
+use crate::moments::Moments;
+use crate::validate::Buckets;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-fn write<S: Serializer>(record: crate::Result<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
+fn write<S: Serializer>(record: Result<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
     let bytes = record.map_err(ser::Error::custom)?;
     match serializer.is_human_readable() {
         true => serializer.serialize_str(&BASE64_STANDARD.encode(bytes)),

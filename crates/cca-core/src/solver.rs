@@ -1,8 +1,7 @@
 //! The backends that find the pairs of a whitened cross-covariance matrix.
 
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
 use crate::linalg::{self, Pairs, eigen, gram, product, select_columns};
-use crate::{Error, Result};
 use faer::{Mat, MatRef};
 use std::any::Any;
 use std::fmt::Debug;

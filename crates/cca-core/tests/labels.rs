@@ -3,8 +3,9 @@
 mod common;
 
 use cca_core::faer::Mat;
+use cca_core::input::Category;
 use cca_core::labels::{find_columns, first_disagreement, label_key, sorted_levels};
-use cca_core::{Block, Category, Cca, Error, Estimator, Model, Moments, NewRows, Schema, Sets};
+use cca_core::{Block, Cca, Error, Estimator, Model, Moments, NewRows, Schema, Sets};
 use common::*;
 
 fn named<'a>(blocks: [Block; 2], x: &'a Mat<f64>, y: &'a Mat<f64>) -> Sets<'a> {

@@ -3,6 +3,7 @@
 mod common;
 
 use cca_core::faer::Mat;
+use cca_core::method::{Activation, Layer, ScoreMap};
 use cca_core::*;
 use common::*;
 

@@ -6,7 +6,7 @@ use crate::read::{Kind, Role};
 use crate::source::{ColumnId, File};
 use crate::{DataError, Result, Source};
 pub(crate) use cca_core::labels::loose;
-use cca_core::short_list;
+use cca_core::note::short_list;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use wildmatch::WildMatch;

@@ -5,9 +5,13 @@ use crate::plan::{Plan, Term};
 use crate::prepare::{Preparer, Tally};
 use crate::source::ColumnId;
 use crate::{Data, DataError, Result, Source, limits};
+use cca_core::input::Category;
 use cca_core::labels::{canonical, sorted_levels};
+use cca_core::memory::ensure_memory;
+use cca_core::model::ReadSummary;
+use cca_core::note::short_list;
 use cca_core::threads::chunks;
-use cca_core::{Block, Category, ReadSummary, Schema, short_list};
+use cca_core::{Block, Schema};
 use std::collections::BTreeSet;
 use std::sync::{Arc, mpsc};
 
@@ -180,7 +184,7 @@ impl Dataset {
     /// [`cca_core::Error::TooLarge`].
     pub fn ensure_room(&self, purpose: &str, copies: usize) -> Result<()> {
         let cells = self.estimated_rows().saturating_mul(copies * self.schema.width());
-        Ok(cca_core::ensure_memory(
+        Ok(ensure_memory(
             format_args!("holding the rows for {purpose}"),
             cells,
             "use a sample of the rows, or settings that need only moments",

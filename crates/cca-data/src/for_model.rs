@@ -6,7 +6,8 @@ use crate::read::Role;
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Source};
 use cca_core::labels::are_positions;
-use cca_core::{Block, Model, Note, NoteKind, short_list};
+use cca_core::note::short_list;
+use cca_core::{Block, Model, Note, NoteKind};
 use std::collections::{HashMap, HashSet};
 
 impl Source {
@@ -105,13 +106,13 @@ impl Source {
             }
             column => column.map(Term::Number),
         };
-        let term = |(at, (_, term)): (usize, &(_, cca_core::Term))| {
+        let term = |(at, (_, term)): (usize, &(_, cca_core::input::Term))| {
             let column = if by_position { whole_file[at] } else { catalog.one(names[at], file)? };
             match term {
-                cca_core::Term::Levels(category) => {
+                cca_core::input::Term::Levels(category) => {
                     Ok(Term::Levels(column, category.levels.clone()))
                 }
-                cca_core::Term::Number(_) => number(column),
+                cca_core::input::Term::Number(_) => number(column),
             }
         };
         wanted.iter().enumerate().map(term).collect()

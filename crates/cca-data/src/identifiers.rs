@@ -5,8 +5,7 @@ use crate::plan::{Plan, Term};
 use crate::read::{Kind, Request, Role, number_label};
 use crate::source::ColumnId;
 use crate::{Label, Result, Source};
-use cca_core::label_key;
-use cca_core::labels::{canonical, counts_from};
+use cca_core::labels::{canonical, counts_from, label_key};
 use std::collections::{BTreeMap, HashSet};
 
 /// Rows enough to tell an id from a measurement.

@@ -1,7 +1,7 @@
 //! The limits on input, set above real use.
 
 use crate::{DataError, Result};
-use cca_core::ensure_memory;
+use cca_core::memory::ensure_memory;
 
 /// A bound, and what it counts.
 pub(crate) struct Limit(pub u64, &'static str);

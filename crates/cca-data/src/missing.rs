@@ -6,7 +6,8 @@ use crate::read::{Batch, Batches, Kind, Request};
 use crate::source::ColumnId;
 use crate::{DataError, DecimalMark, Result, Source};
 use cca_core::labels::canonical;
-use cca_core::{Note, NoteKind, short_list};
+use cca_core::note::short_list;
+use cca_core::{Note, NoteKind};
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

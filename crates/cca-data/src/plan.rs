@@ -6,7 +6,8 @@ use crate::read::{Kind, Role};
 use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Selection, Source};
 use cca_core::labels::canonical;
-use cca_core::{Note, NoteKind, short_list};
+use cca_core::note::short_list;
+use cca_core::{Note, NoteKind};
 use std::collections::{HashMap, HashSet};
 
 /// A column as it enters a set or the covariates.

@@ -6,8 +6,11 @@ use crate::plan::{Plan, Term};
 use crate::read::{Request, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::source::ColumnId;
 use crate::{Data, DataError, DropNa, Label, Result, Source};
-use cca_core::labels::{Levels, canonical};
-use cca_core::{Category, Note, NoteKind, ReadSummary, Schema, label_key, short_list};
+use cca_core::input::Category;
+use cca_core::labels::{Levels, canonical, label_key};
+use cca_core::model::ReadSummary;
+use cca_core::note::short_list;
+use cca_core::{Note, NoteKind, Schema};
 use std::collections::HashSet;
 use std::sync::Arc;
 

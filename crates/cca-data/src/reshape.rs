@@ -7,7 +7,8 @@ use crate::missing::spellings;
 use crate::read::{Kind, Transposed};
 use crate::source::{ColumnId, File, ROW_NAMES};
 use crate::{ReadOptions, Result, Source};
-use cca_core::{Note, NoteKind, short_list};
+use cca_core::note::short_list;
+use cca_core::{Note, NoteKind};
 use std::collections::{BTreeMap, HashSet};
 
 impl Source {

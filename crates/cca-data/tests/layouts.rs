@@ -2,7 +2,8 @@
 
 mod common;
 
-use cca_data::cca_core::{NoteKind, ReadSummary};
+use cca_data::cca_core::NoteKind;
+use cca_data::cca_core::model::ReadSummary;
 use cca_data::{Data, DataError, DropNa, ReadOptions, Selection};
 use common::*;
 

@@ -2,7 +2,8 @@
 
 mod common;
 
-use cca_data::cca_core::{Cca, Estimator, NoteKind, ReadSummary};
+use cca_data::cca_core::model::ReadSummary;
+use cca_data::cca_core::{Cca, Estimator, NoteKind};
 use cca_data::polars::df;
 use cca_data::{Data, DataError, DropNa, ReadOptions, Selection, Source, read_matrix};
 use common::*;

@@ -1,14 +1,14 @@
 //! The methods that use class labels. Neither forms an `n × n` matrix.
 
-use crate::Penalty;
 use crate::given::Given;
 use crate::linear::{Directions, Linear, Whitened};
-use cca_core::SettingList;
+use crate::penalty::Penalty;
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
 use cca_core::linalg::{cholesky, gram, product, scale_rows, whitener};
-use cca_core::{Declaration, Tags};
-use cca_core::{Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
+use cca_core::method::{Declaration, Needs, Options, Problem, Tags, Training};
+use cca_core::setting::SettingList;
+use cca_core::{Error, Estimator, Model, Result, Schema};
 
 /// Beyond this, a direction has less than 1e-10 of its variance within the classes.
 const LARGEST_WHITENER: f64 = 1e5;

@@ -1,6 +1,7 @@
 //! The settings that a user gave, as the methods read them.
 
-use cca_core::{Error, Result, SettingList, SettingValue};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Error, Result};
 use std::str::FromStr;
 
 /// Values that are of their settings' kinds.

@@ -1,6 +1,9 @@
 //! The one loop of the iterative methods, and its account of why it stopped.
 
-use cca_core::{Monitor, Note, NoteKind, Result, Solution, Table, short_list};
+use cca_core::method::Solution;
+use cca_core::note::short_list;
+use cca_core::table::Table;
+use cca_core::{Monitor, Note, NoteKind, Result};
 
 /// Where an iteration ended.
 #[derive(Debug, Clone, Copy)]

@@ -3,11 +3,11 @@
 /// The two accessors that every estimator here implements alike.
 macro_rules! options_accessors {
     () => {
-        fn options(&self) -> &cca_core::Options {
+        fn options(&self) -> &cca_core::method::Options {
             &self.options
         }
 
-        fn options_mut(&mut self) -> &mut cca_core::Options {
+        fn options_mut(&mut self) -> &mut cca_core::method::Options {
             &mut self.options
         }
     };
@@ -37,6 +37,3 @@ pub use registry::Settings;
 pub use ridge::{Pls, RidgeCca};
 pub use sparse::{SparseCca, Sparsity};
 pub use tensor::TensorCca;
-
-/// Components that are fitted unless a number is asked for.
-const DEFAULT_COMPONENTS: usize = 5;

@@ -1,14 +1,15 @@
 //! The engine of the ridge-penalized linear methods: whiten each set, then find directions.
 
 use crate::iterate::{self, Stop};
-use crate::penalty::mean_variance;
+use crate::penalty::{Penalty, mean_variance};
 use crate::tuning::{Axis, Search, Tuned};
-use crate::{DEFAULT_COMPONENTS, Penalty};
 use cca_core::faer::Mat;
 use cca_core::linalg::{scale_columns, scale_rows};
-use cca_core::{
-    Basis, Declaration, Error, Model, Moments, Options, Pairs, Problem, Result, Solution, Training,
-};
+use cca_core::method::{Basis, Declaration, Options, Problem, Solution, Training};
+use cca_core::{Error, Model, Moments, Pairs, Result};
+
+/// Components that are fitted unless a number is asked for.
+pub(crate) const DEFAULT_COMPONENTS: usize = 5;
 
 /// The sets in their whitened coordinates.
 #[derive(Debug, Clone)]

@@ -1,15 +1,14 @@
 //! CCA of three or more sets.
 
-use crate::Penalty;
 use crate::given::Given;
 use crate::iterate::iterate;
 use crate::linear::{Directions, Linear, Whitened};
-use cca_core::SettingList;
-use cca_core::SettingValue;
+use crate::penalty::Penalty;
 use cca_core::faer::{Mat, MatRef};
 use cca_core::linalg::{Eigenpairs, add_product, complete, dot, leading_eigen, product};
-use cca_core::{Declaration, Tags};
-use cca_core::{Estimator, Model, Needs, Options, Result, Schema, Training};
+use cca_core::method::{Declaration, Needs, Options, Tags, Training};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Estimator, Model, Result, Schema};
 use std::ops::Range;
 
 /// A set's part of a unit eigenvector is rounding below this length.

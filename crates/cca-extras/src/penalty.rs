@@ -1,8 +1,9 @@
 //! How large a ridge is, and the analytic choice of it.
 
 use crate::given::Given;
-use cca_core::{Error, Needs, Problem, Result, Schema, Training, per_set};
-use cca_core::{Options, SettingList, SettingValue};
+use cca_core::method::{Needs, Options, Problem, Training, per_set};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Error, Result, Schema};
 use std::str::FromStr;
 
 /// Long before this the fit is PLS, and far beyond it squares would overflow.

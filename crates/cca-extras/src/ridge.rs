@@ -1,12 +1,12 @@
 //! Ridge CCA, and partial least squares as its limit.
 
-use crate::Penalty;
 use crate::given::Given;
 use crate::linear::{Linear, whiten};
-use cca_core::Declaration;
-use cca_core::SettingList;
+use crate::penalty::Penalty;
 use cca_core::faer::Mat;
-use cca_core::{Estimator, Model, Needs, Options, Problem, Result, Schema, Training};
+use cca_core::method::{Declaration, Needs, Options, Problem, Training};
+use cca_core::setting::SettingList;
+use cca_core::{Estimator, Model, Result, Schema};
 
 /// Ridge CCA (Vinod 1976), for sets with many or collinear variables.
 ///

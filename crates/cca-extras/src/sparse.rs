@@ -1,20 +1,17 @@
 //! Sparse CCA by penalized matrix decomposition.
 
-use crate::DEFAULT_COMPONENTS;
 use crate::given::Given;
 use crate::iterate::{self, Stop, iterate};
-use crate::linear::{Whitened, raw_weights, whiten};
+use crate::linear::{DEFAULT_COMPONENTS, Whitened, raw_weights, whiten};
 use crate::penalty::numbers;
 use crate::threshold::bounded_direction;
 use crate::tuning::{Axis, Search};
-use cca_core::SettingList;
-use cca_core::SettingValue;
 use cca_core::faer::{ColRef, Mat};
 use cca_core::linalg::{dot, reciprocal, scale_rows};
-use cca_core::{Declaration, Tags};
-use cca_core::{
-    Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Solution, Training, per_set,
-};
+use cca_core::method::{Declaration, Needs, Options, Problem, Solution, Tags, Training, per_set};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::table::Table;
+use cca_core::{Error, Estimator, Model, Result, Schema};
 use std::str::FromStr;
 
 /// The most iterations, and the change at which they end. Held-out correlations are far noisier.
@@ -274,7 +271,7 @@ impl Estimator for SparseCca {
             deflated.found.iter().map(|(strength, pair)| (*strength, pair)).unzip();
         let counts = (0..2).flat_map(|set| (0..pairs.len()).map(move |k| (set, k)));
         solution.tables.push(
-            cca_core::Table::new("selected", "Variables selected")
+            Table::new("selected", "Variables selected")
                 .text("set", counts.clone().map(|(set, _)| problem.schema().sets()[set].name()))
                 .count("component", counts.clone().map(|(_, k)| k + 1))
                 .count(

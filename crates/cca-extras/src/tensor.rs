@@ -2,20 +2,17 @@
 
 use crate::given::Given;
 use crate::iterate::iterate;
-use crate::linear::{Directions, gains, whiten};
-use crate::{DEFAULT_COMPONENTS, Penalty};
-use cca_core::SettingList;
+use crate::linear::{DEFAULT_COMPONENTS, Directions, gains, whiten};
+use crate::penalty::Penalty;
 use cca_core::error::Degeneracy;
 use cca_core::faer::{Mat, MatMut, MatRef};
 use cca_core::linalg::{
     self, add_gram, add_product, dot, gram, product, reciprocal, scale_columns, select_columns,
 };
+use cca_core::method::{Basis, Declaration, Needs, Options, Problem, Solution, Tags, Training};
+use cca_core::setting::SettingList;
 use cca_core::threads::chunks;
-use cca_core::{
-    Basis, Error, Estimator, Model, Needs, Options, Problem, Result, Schema, Sets, Solution,
-    Training,
-};
-use cca_core::{Declaration, Tags};
+use cca_core::{Error, Estimator, Model, Result, Schema, Sets};
 
 /// Alternating least squares that has not settled by then is stuck in a degenerate solution.
 const MOST_ITERATIONS: usize = 1000;

@@ -4,8 +4,10 @@
 //! `examples/continuum.rs` in the repository is a whole tuned method.
 
 use cca_core::faer::Mat;
+use cca_core::method::{Options, Problem, ScoreSums, Solution};
+use cca_core::table::Table;
 use cca_core::threads::fan_out;
-use cca_core::{Error, Moments, Options, Problem, Result, ScoreSums, Solution, Table};
+use cca_core::{Error, Moments, Result};
 
 /// Of settings that tie within rounding, the first is taken.
 const TIED: f64 = 1e-12;

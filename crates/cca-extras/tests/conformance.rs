@@ -4,6 +4,7 @@
 mod common;
 
 use cca_core::faer::Mat;
+use cca_core::method::Tags;
 use cca_core::{
     Error, Estimator, Impute, Model, NewRows, NoteKind, Options, Pca, Result, Sets, Validation,
 };
@@ -22,7 +23,7 @@ impl Subject {
         estimator
     }
 
-    fn tags(&self) -> cca_core::Tags {
+    fn tags(&self) -> Tags {
         self.settings.method(self.sets).tags
     }
 

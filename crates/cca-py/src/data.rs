@@ -2,7 +2,9 @@
 
 use crate::value_error;
 use cca_core::faer::MatRef;
-use cca_core::{Block, Category, Schema, Sets, View};
+use cca_core::input::Category;
+use cca_core::labels::label_key;
+use cca_core::{Block, Schema, Sets, View};
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
@@ -64,7 +66,7 @@ impl Labels<'_> {
     }
 
     fn keys(&self) -> Vec<u64> {
-        let keys: Vec<u64> = self.1.iter().map(cca_core::label_key).collect();
+        let keys: Vec<u64> = self.1.iter().map(label_key).collect();
         self.0
             .as_array()
             .iter()

@@ -2,8 +2,9 @@
 
 use crate::data::Matrix;
 use crate::value_error;
-use cca_core::Category;
+use cca_core::input::Category;
 use cca_core::labels::{self, Levels, label_key};
+use cca_core::memory::ensure_memory;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -42,8 +43,7 @@ pub fn indicators<'py>(
 ) -> PyResult<Matrix<'py>> {
     let (rows, width) = (rows.as_array(), levels.saturating_sub(1));
     let cells = rows.len().saturating_mul(width);
-    cca_core::ensure_memory("a column's indicators", cells, "use fewer levels")
-        .map_err(value_error)?;
+    ensure_memory("a column's indicators", cells, "use fewer levels").map_err(value_error)?;
     let mut values = Array2::zeros((rows.len(), width));
     for (cells, &level) in values.rows_mut().into_iter().zip(rows) {
         Category::write_indicators(level.try_into().ok(), cells);

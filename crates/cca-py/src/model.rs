@@ -5,7 +5,9 @@ use crate::report::Report;
 use crate::settings::{Parameters, as_parameters, work_of_fit};
 use crate::{value_error, work};
 use cca_core::faer::MatMut;
-use cca_core::{Error, NewRows, Note, Term};
+use cca_core::input::Term;
+use cca_core::memory::ensure_memory;
+use cca_core::{Error, NewRows, Note};
 use cca_report::output::{OutputError, write_whole};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -151,7 +153,7 @@ impl Model {
         let cost =
             if self.0.x().weights().is_some() { (width + 8) * (columns + 8) } else { 1 << 16 };
         let filled = work::run(py, rows.saturating_mul(cost), |monitor| {
-            cca_core::ensure_memory("the result", rows * columns, "pass the rows in batches")?;
+            ensure_memory("the result", rows * columns, "pass the rows in batches")?;
             let mut filled = cca_core::linalg::untouched_zeros(rows * columns);
             self.0.apply_into(
                 new,

@@ -1,9 +1,8 @@
 //! An estimator's parameters, and the checks to run, from Python.
 
 use crate::value_error;
-use cca_core::{
-    Error, Estimator, Monitor, Options, Result, Schema, Sets, SettingList, SettingValue, Validation,
-};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Error, Estimator, Monitor, Options, Result, Schema, Sets, Validation};
 use cca_extras::Settings;
 use cca_extras::registry::Setting;
 use pyo3::IntoPyObjectExt;

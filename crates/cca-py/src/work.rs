@@ -1,6 +1,7 @@
 //! Running Rust work without the GIL, in a way that Ctrl-C can stop.
 
 use crate::value_error;
+use cca_core::memory::thread_pool;
 use cca_core::threads::sequentially;
 use cca_core::{Monitor, Result};
 use pyo3::exceptions::PyRuntimeError;
@@ -22,7 +23,7 @@ fn pool() -> PyResult<&'static ThreadPool> {
     if let Some((_, pool)) = known.filter(|(process, _)| *process == std::process::id()) {
         return Ok(pool);
     }
-    let pool = cca_core::thread_pool().map_err(value_error)?;
+    let pool = thread_pool().map_err(value_error)?;
     Ok(known.insert((std::process::id(), Box::leak(Box::new(pool)))).1)
 }
 

@@ -1,8 +1,8 @@
 //! Tables as CSV at full precision, in which no text can act as a spreadsheet formula.
 
 use crate::visible;
+use cca_core::table::{Table, Values};
 use cca_core::threads::{chunks, fan_out};
-use cca_core::{Table, Values};
 use std::io::{self, Write};
 
 /// Text that could start a formula gets an apostrophe. A semicolon is quoted too, since some

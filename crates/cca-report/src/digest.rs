@@ -2,7 +2,9 @@
 
 use crate::format::{Grid, GridColumn, short};
 use crate::tables::{self, or_nan};
-use cca_core::{Analysis, SetFit, Table, Values, Verdict};
+use cca_core::table::{Table, Values};
+use cca_core::validate::Verdict;
+use cca_core::{Analysis, SetFit};
 
 const COMPONENTS: usize = 10;
 const COMPONENTS_IN_DETAIL: usize = 3;

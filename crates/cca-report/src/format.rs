@@ -1,6 +1,6 @@
 //! Numbers and column names as people read them.
 
-use cca_core::{Column, Table, Values};
+use cca_core::table::{Column, Table, Values};
 
 const UNDEFINED: &str = "–";
 

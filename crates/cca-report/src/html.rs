@@ -3,6 +3,7 @@
 use crate::escape::{shortened, visible};
 use crate::format::{Grid, short};
 use crate::{Exhibit, Report, digest};
+use cca_core::note::short_list;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -45,7 +46,7 @@ impl Report<'_> {
             .iter()
             .filter(|(_, values)| values.iter().any(|value| value.is_finite()));
         let settings = settings.map(|(name, values)| {
-            format!("; {name} {}", cca_core::short_list(values.iter().copied().map(short)))
+            format!("; {name} {}", short_list(values.iter().copied().map(short)))
         });
         let checks: Vec<String> = [
             analysis.cross_validation.as_ref().map(|result| {

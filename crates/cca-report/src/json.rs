@@ -1,7 +1,7 @@
 //! The report as JSON: tidy tables at full precision.
 
 use crate::Report;
-use cca_core::{Table, Values};
+use cca_core::table::{Table, Values};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::io;
 

@@ -1,6 +1,8 @@
 //! The report, and what it can be made of.
 
-use cca_core::{Analysis, Model, Table, short_list};
+use cca_core::note::short_list;
+use cca_core::table::Table;
+use cca_core::{Analysis, Model};
 use std::borrow::Cow;
 
 /// A [`Model`] or an [`Analysis`].

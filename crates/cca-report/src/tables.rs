@@ -1,7 +1,10 @@
 //! An analysis as tidy tables.
 
 use cca_core::faer::MatRef;
-use cca_core::{Analysis, Estimate, FTest, Inference, Model, Table};
+use cca_core::inference::FTest;
+use cca_core::table::Table;
+use cca_core::validate::{Estimate, Interval};
+use cca_core::{Analysis, Inference, Model};
 use std::iter::repeat_n;
 use std::sync::Arc;
 
@@ -224,7 +227,7 @@ pub(crate) fn checks(analysis: &Analysis) -> impl Iterator<Item = Table> {
 fn bootstrap_variables(analysis: &Analysis) -> Vec<Table> {
     let (Some(result), model) = (&analysis.bootstrap, &analysis.model) else { return Vec::new() };
     let (rows, columns) = result.loadings.low.shape();
-    let weights = |end: fn(&cca_core::Interval<cca_core::faer::Mat<f64>>) -> MatRef<f64>| {
+    let weights = |end: fn(&Interval<cca_core::faer::Mat<f64>>) -> MatRef<f64>| {
         result
             .standardized_weights
             .as_ref()

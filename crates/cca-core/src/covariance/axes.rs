@@ -3,10 +3,12 @@
 
 use super::basis::{Map, RowGramInverse};
 use super::{Basis, Covariance};
-use crate::linalg::{self, Eigenpairs, scale_columns, scale_rows, select_columns};
+use crate::error::Result;
+use crate::linalg::{self, Eigenpairs, Pairs, scale_columns, scale_rows, select_columns};
 use crate::moments::WELL_CONDITIONED;
 use crate::note::{Note, NoteKind, short_list};
-use crate::{Pairs, Pca, Result};
+use crate::options::Pca;
+use crate::solver::{Solver, Svd};
 use faer::Mat;
 
 /// A variable with more than this outside the kept directions is named as collinear.
@@ -85,7 +87,7 @@ impl Covariance<'_> {
     ) -> Result<Basis> {
         let by_rows = self.data().gram().is_none();
         let rows = self.data().factor(self.scaled(set, scale), gram.as_ref())?;
-        let Pairs { values, left, right } = crate::Solver::decompose(&crate::Svd, rows.as_ref())?;
+        let Pairs { values, left, right } = Solver::decompose(&Svd, rows.as_ref())?;
         // Each direction is judged against its own columns, so that their units do not matter.
         let sizes: Vec<f64> = self
             .residual_std_devs(set)

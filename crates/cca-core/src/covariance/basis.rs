@@ -1,11 +1,11 @@
 //! Coordinates in which a set is white.
 
 use super::Covariance;
-use crate::Note;
 use crate::linalg::{
     owned, place_rows, product, scale_columns, scale_rows, select_rows, solve_cholesky,
     solve_lower, solve_upper,
 };
+use crate::note::Note;
 use faer::{Mat, MatRef};
 
 /// Directions `W` in one set with `Wᵀ(S + γI)W = I`, from [`Covariance::whiten`].
@@ -112,9 +112,9 @@ impl Basis {
             }
             Map::Dual { scale, inverse, .. } => {
                 let scaled = twice_scaled(rows.transpose().to_owned(), scale);
-                let image = covariance.data().apply(covariance.columns(self.set), scaled.as_ref());
+                let scores = covariance.data().apply(covariance.columns(self.set), scaled.as_ref());
                 let all = Mat::identity(self.size(), self.size());
-                product(image.transpose(), self.mix(covariance, inverse, all.as_ref()).as_ref())
+                product(scores.transpose(), self.mix(covariance, inverse, all.as_ref()).as_ref())
             }
         }
     }

@@ -9,10 +9,11 @@ mod whiten;
 pub use basis::Basis;
 pub(crate) use scores::Scored;
 
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::input::Schema;
 use crate::linalg::{self, product, reciprocal};
 use crate::moments::{CentredData, FirstMoments, Scaled, Scatter};
-use crate::{Error, Options, Result, Schema};
+use crate::options::Options;
 use faer::{Mat, MatRef};
 use std::ops::Range;
 

@@ -1,9 +1,9 @@
 //! Partialling the covariates out of the products.
 
 use super::Covariance;
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::input::Category;
 use crate::linalg::{self, add_product, product};
-use crate::{Error, Result};
 use faer::Mat;
 
 /// A covariate with less than this fraction outside the others' span is wholly inside it.
@@ -25,8 +25,7 @@ impl Covariance<'_> {
         let basis = self.whiten(sets, 0.0)?;
         if basis.size() + 2 > self.degrees_of_freedom {
             let (rows, block) = (self.first_moments.rows, &self.schema().blocks[sets]);
-            let levels =
-                |category: &crate::Category| (category.column.clone(), category.levels.len());
+            let levels = |category: &Category| (category.column.clone(), category.levels.len());
             return Err(Error::Degenerate(Degeneracy::TooManyCovariates {
                 covariates: block.width,
                 rows,

@@ -2,8 +2,8 @@
 
 use super::basis::{Map, twice_scaled};
 use super::{Basis, Covariance};
-use crate::ScoreSums;
 use crate::linalg::add_product;
+use crate::score_sums::ScoreSums;
 use faer::Mat;
 
 /// Each set's raw weights, its variables' sums of products with the scores of all sets, and the

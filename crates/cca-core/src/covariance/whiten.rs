@@ -2,7 +2,7 @@
 
 use super::basis::{Map, RowGramInverse, blend};
 use super::{Basis, Covariance};
-use crate::Result;
+use crate::error::Result;
 use crate::linalg::{self, scale_rows};
 use crate::moments::{WELL_CONDITIONED, exceeds};
 use crate::threads::alongside;

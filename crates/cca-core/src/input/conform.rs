@@ -1,9 +1,10 @@
 //! New rows whose columns have names, in the order and with the indicators of a fit.
 
 use super::{Block, View};
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
+use crate::input::Category;
 use crate::labels::{Levels, find_columns};
-use crate::{Category, Error, Result, ensure_memory};
+use crate::memory::ensure_memory;
 use faer::Mat;
 use std::borrow::Cow;
 

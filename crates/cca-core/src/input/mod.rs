@@ -10,6 +10,7 @@ mod schema;
 mod sets;
 mod view;
 
+pub use crate::labels::Label;
 pub use conform::Term;
 pub use convert::Convert;
 pub use new_rows::NewRows;

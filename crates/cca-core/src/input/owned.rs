@@ -1,11 +1,12 @@
 //! Rows that are kept, for resamples and streams.
 
 use super::{Schema, Sets, View};
+use crate::error::{Error, Result};
 use crate::linalg::{split_rows, untouched_zeros};
+use crate::memory::ensure_memory;
 use crate::pick::Pick;
 use crate::sampling::Sampling;
 use crate::threads::{fan_out, thread_ranges};
-use crate::{Error, Result, ensure_memory};
 use faer::{MatMut, MatRef};
 use std::sync::Arc;
 

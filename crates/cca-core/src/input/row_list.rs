@@ -1,8 +1,7 @@
 //! A matrix as a list of rows, read where it lies.
 
 use super::View;
-use crate::Result;
-use crate::error::Mismatch;
+use crate::error::{Mismatch, Result};
 use crate::pick::Pick;
 use faer::{MatMut, RowRef};
 use std::ops::Range;

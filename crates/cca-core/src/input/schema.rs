@@ -1,8 +1,7 @@
 //! The names and kinds of the columns.
 
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
 use crate::labels::are_positions;
-use crate::{Error, Result};
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
 /// A label column that stands in a block as indicators: one for each level but the first.

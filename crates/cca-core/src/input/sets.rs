@@ -1,11 +1,10 @@
 //! The input of a fit.
 
 use super::{Block, Schema, View};
-use crate::error::Mismatch;
-use crate::labels::{canonical, label_key};
+use crate::error::{Error, Mismatch, Result};
+use crate::labels::{Label, canonical, label_key};
 use crate::pick::Pick;
 use crate::sampling::Sampling;
-use crate::{Error, Label, Result};
 use faer::{MatMut, prelude::ReborrowMut};
 use fnv::{FnvBuildHasher, FnvHashMap};
 use std::borrow::Cow;

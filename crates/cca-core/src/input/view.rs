@@ -2,9 +2,8 @@
 
 use super::RowList;
 use super::copy::Shifted;
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
 use crate::pick::Pick;
-use crate::{Error, Result};
 use faer::{Mat, MatMut, MatRef};
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! Finding a fit's columns among new ones.
 
 use super::canonical;
-use crate::error::Mismatch;
-use crate::{Error, Result, short_list};
+use crate::error::{Error, Mismatch, Result};
+use crate::note::short_list;
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 

@@ -1,7 +1,8 @@
 //! Factorizations.
 
 use super::{Pairs, owned, scale_columns, select_columns, zeros};
-use crate::{Error, Result, threads::par};
+use crate::error::{Error, Result};
+use crate::threads::par;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::cholesky::llt_pivoting::factor as pivoting;

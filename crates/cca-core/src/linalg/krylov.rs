@@ -4,7 +4,7 @@
 //! no inner product but the Euclidean one, which exact kernel CCA needs.
 
 use super::{Eigenpairs, add_product, eigen, gram, product, project_out, scale_columns};
-use crate::Result;
+use crate::error::Result;
 use crate::random::{Purpose, generator};
 use faer::{Mat, MatRef};
 use rand::RngExt;

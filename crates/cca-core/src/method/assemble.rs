@@ -1,12 +1,11 @@
 //! The conventions of scale and sign that every model has.
 
 use super::{Problem, Solution};
-use crate::ScoreMap;
-use crate::ScoreSums;
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::layers::ScoreMap;
 use crate::linalg::{reciprocal, scale_columns, scale_rows};
-use crate::model::FittedSet;
-use crate::{Error, Model, Result};
+use crate::model::{FittedSet, Model};
+use crate::score_sums::ScoreSums;
 use faer::Mat;
 
 /// Loadings this close are equally large, so that rounding does not choose the sign.

@@ -1,11 +1,15 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
-use crate::method::{checked_needs, fit_rows, solve};
+use super::{Needs, Problem, Training, checked_needs, fit_rows, solve};
+use crate::error::{Error, Result};
+use crate::input::{Schema, Sets};
+use crate::model::Model;
+use crate::moments::Moments;
+use crate::monitor::Monitor;
+use crate::options::{Impute, Options, Pca};
+use crate::setting::SettingList;
+use crate::solver::Solver;
 use crate::threads::in_pool;
-use crate::{
-    Error, Impute, Model, Moments, Monitor, Needs, Options, Pca, Problem, Result, Schema, Sets,
-    SettingList, Solver, Training,
-};
 use faer::Mat;
 use std::sync::Arc;
 

@@ -2,10 +2,13 @@
 
 use super::{Problem, Solution};
 use crate::covariance::{Basis, Scored};
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
+use crate::input::{Block, Sets};
+use crate::layers::ScoreMap;
 use crate::linalg::{self, dot, product};
+use crate::model::Model;
+use crate::score_sums::ScoreSums;
 use crate::threads::chunks;
-use crate::{Block, Error, Model, Result, ScoreMap, ScoreSums, Sets};
 use faer::Mat;
 
 impl Problem<'_> {

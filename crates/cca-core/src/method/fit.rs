@@ -1,13 +1,15 @@
 //! From rows to the training data that a method asked for, and on to its model.
 
-use crate::moments::{InPlace, ensure_room};
+use super::{Estimator, Needs, Problem, Training};
+use crate::error::{Error, Result};
+use crate::input::{OwnedSets, Schema, Sets};
+use crate::model::Model;
+use crate::moments::{InPlace, Moments, ensure_room};
+use crate::options::Options;
 use crate::pick::Pick;
 use crate::prepare::{Prepared, Step};
 use crate::sampling::TUNING_FOLDS;
 use crate::threads::fan_out;
-use crate::{
-    Error, Estimator, Model, Moments, Needs, Options, Problem, Result, Schema, Sets, Training,
-};
 
 pub(crate) fn checked_needs(
     estimator: &(impl Estimator + ?Sized),
@@ -59,7 +61,7 @@ pub(crate) fn fit_rows(
     }
     if needs.rows && rows.len() < sets.rows() {
         sets.check_cells(rows, |value| !value.is_finite())?;
-        let kept = crate::OwnedSets::pick(sets, rows)?;
+        let kept = OwnedSets::pick(sets, rows)?;
         return complete(&kept.sets(), kept.sets().all());
     }
     complete(sets, rows)

@@ -1,7 +1,7 @@
 //! The fourth moments that the analytic ridge needs, from a second look at the rows.
 
 use super::Problem;
-use crate::Sets;
+use crate::input::Sets;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
 use crate::threads::{chunks, fan_out};

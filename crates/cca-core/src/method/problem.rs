@@ -1,11 +1,15 @@
 //! The training rows, prepared for a method.
 
 use crate::covariance::Covariance;
+use crate::error::{Error, Result};
+use crate::input::Sets;
+use crate::layers::Layer;
 use crate::linalg::{self, add_product, reciprocal, scale_columns};
-use crate::moments::{CentredData, FirstMoments};
+use crate::moments::{CentredData, FirstMoments, Moments};
 use crate::note::{Note, NoteKind, short_list};
+use crate::options::Options;
 use crate::prepare::Preparation;
-use crate::{Error, Layer, Moments, Options, Result, ScoreSums, Sets};
+use crate::score_sums::ScoreSums;
 use faer::Mat;
 use std::ops::{Deref, Range};
 

@@ -1,6 +1,8 @@
 //! What a method hands back.
 
-use crate::{Declaration, Note, Table, Tags};
+use crate::declaration::{Declaration, Tags};
+use crate::note::Note;
+use crate::table::Table;
 
 /// What a method found, apart from its weights.
 #[derive(Debug, Clone, Default)]

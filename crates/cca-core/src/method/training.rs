@@ -1,10 +1,12 @@
 //! What a method asks to see of its training rows, and what it is given.
 
 use super::Problem;
-use crate::moments::ensure_room;
+use crate::error::{Error, Result};
+use crate::input::{Schema, Sets};
+use crate::moments::{Moments, ensure_room};
+use crate::options::Options;
 use crate::prepare::Step;
 use crate::sampling::TUNING_FOLDS;
-use crate::{Error, Moments, Options, Result, Schema, Sets};
 
 /// What a method must see of its training rows, beyond their [`Moments`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

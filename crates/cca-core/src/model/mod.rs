@@ -6,10 +6,15 @@ mod transform;
 
 pub use set_fit::SetFit;
 
-use crate::SettingList;
+use crate::declaration::Tags;
+use crate::inference::Inference;
+use crate::input::Schema;
+use crate::layers::ScoreMap;
+use crate::note::Note;
 use crate::prepare::Preparation;
 use crate::sampling::Design;
-use crate::{Inference, Note, Schema, ScoreMap, Table, Tags};
+use crate::setting::SettingList;
+use crate::table::Table;
 use faer::Mat;
 use std::{borrow::Cow, sync::Arc};
 

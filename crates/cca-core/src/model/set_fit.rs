@@ -1,7 +1,7 @@
 //! One set's weights and loadings.
 
 use super::{FittedSet, Model};
-use crate::Block;
+use crate::input::Block;
 use crate::linalg::scale_rows;
 use faer::{Mat, MatRef};
 use std::borrow::Cow;

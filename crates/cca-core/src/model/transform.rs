@@ -1,14 +1,14 @@
 //! Scores and predictions for new rows.
 
 use super::Model;
-use crate::error::Degeneracy;
-use crate::error::Mismatch;
-use crate::input::check_cells;
+use crate::error::{Degeneracy, Error, Mismatch, Result};
+use crate::input::{Block, NewRows, Schema, Sets, check_cells};
 use crate::labels::find_columns;
 use crate::linalg::{self, Eigenpairs, product, scale_columns, scale_rows, set_product};
+use crate::memory::ensure_memory;
+use crate::monitor::Monitor;
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out};
-use crate::{Block, Error, Monitor, NewRows, Result, Schema, Sets, ensure_memory};
 use faer::{Mat, MatMut};
 
 /// An eigenvalue of the scores' correlations below this is rounding, and is not inverted.

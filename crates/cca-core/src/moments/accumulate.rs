@@ -3,11 +3,12 @@
 use super::scatter::is_trustworthy;
 use super::wide::centred_rows;
 use super::{FirstMoments, Gram, Moments, RFactor, Scatter, ensure_room};
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::input::Sets;
 use crate::linalg::{SHARED_WIDTH, add_gram, buffer_in, mirror, qr_in_place, split_rows, zeros};
+use crate::monitor::Monitor;
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, thread_ranges, threads};
-use crate::{Error, Monitor, Result, Sets};
 use faer::{Mat, MatMut, prelude::ReborrowMut};
 use std::cell::Cell;
 
@@ -34,8 +35,8 @@ pub(super) fn summarize(sets: &Sets, rows: Pick, monitor: &Monitor) -> Result<Mo
     let first_moments = FirstMoments::begun(sets, rows);
     let pass = Pass { sets, rows, origin: &first_moments.origin, monitor };
     let (offset, scatter) = if wide {
-        let (offset, root) = centred_rows(sets, rows, &first_moments);
-        (offset, Scatter::Factor(root))
+        let (offset, factor) = centred_rows(sets, rows, &first_moments);
+        (offset, Scatter::Factor(factor))
     } else {
         pass.product()?
     };

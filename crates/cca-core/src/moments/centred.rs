@@ -4,7 +4,9 @@
 //! place where the caller has them. Each call handles a whole block of columns.
 
 use super::Scatter;
-use crate::{Result, Schema, ScoreSums};
+use crate::error::Result;
+use crate::input::Schema;
+use crate::score_sums::ScoreSums;
 use faer::{Mat, MatRef};
 use std::fmt::Debug;
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! The sums of each class, which parts match by their labels.
 
 use super::FirstMoments;
-use crate::Sets;
+use crate::input::Sets;
 use crate::labels::hash_bytes;
 use crate::pick::Pick;
 use crate::threads::chunks;

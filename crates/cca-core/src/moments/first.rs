@@ -1,9 +1,9 @@
 //! Counts and means: all that a summary knows apart from the products of its columns.
 
 use super::classes::{ClassSums, class_sums};
+use crate::input::{Schema, Sets};
 use crate::pick::Pick;
 use crate::sampling::Design;
-use crate::{Schema, Sets};
 use std::sync::Arc;
 
 /// The rows whose mean is the origin of tall data.

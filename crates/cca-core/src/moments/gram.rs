@@ -2,8 +2,10 @@
 
 use super::centred::{CentredData, Scaled, Term};
 use super::{Scatter, r_factor_of};
+use crate::error::Result;
+use crate::input::Schema;
 use crate::linalg::{self, add_product, dot, product, scale_columns, scale_rows};
-use crate::{Result, Schema, ScoreSums};
+use crate::score_sums::ScoreSums;
 use faer::{Mat, MatRef};
 use std::ops::Range;
 

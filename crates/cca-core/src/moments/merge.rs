@@ -4,9 +4,9 @@
 use super::classes::merge_classes;
 use super::scatter::is_trustworthy;
 use super::{FirstMoments, Gram, Moments, RFactor, Scatter, ensure_room, r_factor_of};
-use crate::error::Mismatch;
+use crate::error::{Error, Mismatch, Result};
+use crate::input::Schema;
 use crate::linalg::{add_gram, mirror, qr_in_place};
-use crate::{Error, Result, Schema};
 use faer::{Mat, MatRef};
 
 impl Moments {

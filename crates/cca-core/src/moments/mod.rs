@@ -23,8 +23,11 @@ use scatter::STRIP;
 pub(crate) use scatter::{Scatter, WELL_CONDITIONED, exceeds, r_factor_of};
 pub(crate) use wide::InPlace;
 
+use crate::error::Result;
+use crate::input::{Schema, Sets};
+use crate::memory::ensure_memory;
+use crate::monitor::Monitor;
 use crate::pick::Pick;
-use crate::{Monitor, Result, Schema, Sets};
 use std::sync::Arc;
 
 /// The count, means and centred cross-products of some rows.
@@ -51,7 +54,7 @@ pub struct Moments {
 
 /// Refuses a fit of `width` variables that needs more `cells` than the memory has.
 pub(crate) fn ensure_room(width: usize, cells: usize) -> Result<()> {
-    crate::ensure_memory(
+    ensure_memory(
         format_args!("a fit of {width} variables"),
         cells,
         "use fewer variables, or allow more memory",

@@ -1,8 +1,8 @@
 //! Moments as bytes, to be merged elsewhere.
 
 use super::{ClassSum, FirstMoments, Gram, Moments, RFactor, Scatter};
-use crate::Result;
 use crate::envelope::{Format, SchemaRecord, VERSION};
+use crate::error::Result;
 use crate::sampling::Design;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,9 @@
 //! A summary with its variables in the order of another's.
 
 use super::{ClassSum, FirstMoments, Gram, Moments, RFactor, Scatter};
+use crate::input::{Block, Schema, Term};
 use crate::labels::canonical;
 use crate::linalg::select_columns;
-use crate::{Block, Schema, Term};
 use std::collections::HashMap;
 
 /// What tells each variable of a block: its column and, for an indicator, its level and reference.

@@ -2,9 +2,11 @@
 
 use super::centred::{CentredData, Scaled, Term};
 use super::{RFactor, STRIP, Scatter};
+use crate::error::Result;
+use crate::input::Schema;
 use crate::linalg::{self, add_gram, add_product, dot, product, sum_over_blocks};
+use crate::score_sums::ScoreSums;
 use crate::threads::chunks;
-use crate::{Result, Schema, ScoreSums};
 use faer::{Mat, MatMut, MatRef};
 use std::fmt::Debug;
 use std::ops::Range;

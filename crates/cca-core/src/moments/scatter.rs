@@ -1,9 +1,10 @@
 //! Centred cross-products, held either as they are or as an R factor.
 
 use super::{CentredData, Gram, RFactor};
+use crate::error::Result;
+use crate::input::Schema;
 use crate::linalg;
 use crate::threads::alongside;
-use crate::{Result, Schema};
 use faer::{Mat, MatRef};
 use std::ops::Range;
 

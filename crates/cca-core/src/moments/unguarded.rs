@@ -1,10 +1,9 @@
 //! Moments from cross-products made elsewhere, whose rows cannot be revisited.
 
 use super::{FirstMoments, Gram, Moments, Scatter};
-use crate::error::Mismatch;
-use crate::input::check_cells;
+use crate::error::{Error, Mismatch, Result};
+use crate::input::{Block, Schema, View, check_cells};
 use crate::linalg::{self, reciprocal};
-use crate::{Block, Error, Result, Schema, View};
 use faer::Mat;
 use std::sync::Arc;
 

@@ -4,12 +4,14 @@
 use super::rows::Rows;
 use super::scatter::{SQUARES, STRIP};
 use super::{FirstMoments, RFactor, Scaled};
+use crate::error::Result;
+use crate::input::Sets;
 use crate::linalg::{
     self, add_gram, add_product, product, reciprocal, scale_rows, set_product, sum_over_blocks,
 };
+use crate::monitor::Monitor;
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, thread_ranges};
-use crate::{Monitor, Result, Sets};
 use faer::{Col, ColMut, Mat, MatMut, MatRef, prelude::ReborrowMut};
 use std::ops::Range;
 
@@ -100,8 +102,8 @@ pub(super) fn centred_rows(
     first_moments: &FirstMoments,
 ) -> (Vec<f64>, RFactor) {
     let (reader, width) = (Reader::new(sets, rows, first_moments), first_moments.origin.len());
-    let mut root = RFactor::zeros(rows.len(), width);
-    let means = root.fill(|strip, mut into| {
+    let mut factor = RFactor::zeros(rows.len(), width);
+    let means = factor.fill(|strip, mut into| {
         let mut scratch = Vec::new();
         let mut values = reader.shifted(strip, &first_moments.origin, &mut scratch);
         let means = reader.means(values.as_ref());
@@ -111,7 +113,7 @@ pub(super) fn centred_rows(
     });
     let mut offset = means.concat();
     offset.resize(width, 0.0);
-    (offset, root)
+    (offset, factor)
 }
 
 /// The centred and weighted rows `Z`, left where the caller has them.

@@ -2,8 +2,8 @@
 
 use super::Preparation;
 use crate::linalg::product;
-use crate::moments::Term;
-use crate::{Moments, ScoreSums};
+use crate::moments::{Moments, Term};
+use crate::score_sums::ScoreSums;
 use faer::{Mat, RowRef};
 
 impl Preparation {

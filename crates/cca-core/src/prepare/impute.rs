@@ -1,11 +1,15 @@
 //! Mean and median imputation.
 
 use super::Prepared;
+use crate::error::Result;
+use crate::input::{Sets, View};
 use crate::linalg::sum_over_blocks;
+use crate::median::weighted_median;
+use crate::memory::ensure_memory;
 use crate::note::{Note, NoteKind};
+use crate::options::Impute;
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, threads};
-use crate::{Impute, Result, Sets};
 use faer::{Mat, MatMut};
 
 /// The value that fills each column's missing cells.
@@ -18,7 +22,7 @@ pub(super) fn learn(rule: Impute, prepared: &mut Prepared) -> Result<Vec<f64>> {
     }
     // For each row, a strip of columns on each thread, or the scores by which fills are judged.
     let scratch = 16 * threads(rows * width).min(width.div_ceil(8)) + 16;
-    crate::ensure_memory("imputation", rows * scratch, "use a sample of the rows")?;
+    ensure_memory("imputation", rows * scratch, "use a sample of the rows")?;
     let fills = if rule == Impute::Median { medians(&sets, sets.all()) } else { means };
     prepared.notes.extend(note(rule, missing.iter().sum(), sets.schema.covariates().is_some()));
     prepared.missing = missing;
@@ -58,7 +62,7 @@ fn medians(sets: &Sets, rows: Pick) -> Vec<f64> {
         .views
         .iter()
         .flat_map(|view| chunks(view.shape().1, 8).map(|strip| view.columns(strip)));
-    let of_strip = |strip: crate::View| {
+    let of_strip = |strip: View| {
         let mut values = Mat::zeros(rows.len(), strip.shape().1);
         strip.copy_shifted(rows, &vec![0.0; values.ncols()], values.as_mut());
         let mut present = Vec::with_capacity(rows.len());
@@ -67,7 +71,7 @@ fn medians(sets: &Sets, rows: Pick) -> Vec<f64> {
             let weighted = values.col_as_slice(j).iter().copied().zip(weights);
             present.clear();
             present.extend(weighted.filter(|(value, _)| !value.is_nan()));
-            crate::weighted_median(&mut present)
+            weighted_median(&mut present)
         };
         (0..values.ncols()).map(column).collect::<Vec<_>>()
     };

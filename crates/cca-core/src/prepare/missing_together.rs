@@ -2,11 +2,13 @@
 //! median lies off the mean. Where two sets have missing cells in the same rows, these errors correlate.
 
 use super::Preparation;
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::input::Sets;
+use crate::layers::ScoreMap;
 use crate::linalg::{dot, place_rows, product, reciprocal, scale_rows};
+use crate::options::Impute;
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::{Error, Impute, Result, ScoreMap, Sets};
 use faer::{Mat, MatRef};
 
 /// In standard errors, how far the sets' missing cells go together before that is no chance.
@@ -25,7 +27,7 @@ struct Missing {
     counts: Mat<f64>,
 }
 
-/// Centres the columns and weighs the rows, by the rows' shares.
+/// Centres the columns and weighs the rows, by the rows' fractions of the weight.
 fn centred(mut values: Mat<f64>, fractions: &[f64]) -> Mat<f64> {
     for mut column in values.col_iter_mut() {
         let mean = dot(column.as_ref(), faer::ColRef::from_slice(fractions));

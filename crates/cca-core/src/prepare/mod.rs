@@ -14,10 +14,10 @@ mod unseen;
 pub(crate) use missing_together::SetView;
 pub(crate) use steps::{Learned, Prepared, Step, check_input};
 
+use crate::input::{NewRows, Schema, Sets, View};
 use crate::linalg::add_product;
 use crate::moments::FirstMoments;
 use crate::pick::Pick;
-use crate::{NewRows, Schema, Sets, View};
 use faer::{Mat, MatMut};
 use steps::update_cells;
 

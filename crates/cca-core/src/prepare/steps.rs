@@ -2,10 +2,12 @@
 
 use super::{Preparation, SetView, impute, missing_together};
 use crate::envelope::Format;
-use crate::input::check_cells;
+use crate::error::Result;
+use crate::input::{OwnedSets, Sets, check_cells};
+use crate::note::Note;
+use crate::options::{Impute, Options};
 use crate::pick::Pick;
 use crate::threads::fan_out;
-use crate::{Impute, Note, Options, OwnedSets, Result, Sets};
 use faer::MatMut;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

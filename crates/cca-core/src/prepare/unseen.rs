@@ -4,10 +4,12 @@
 //! for a correlation. The held-out rows supply those slopes themselves.
 
 use super::Preparation;
+use crate::error::Result;
+use crate::input::Sets;
 use crate::linalg::{self, add_product, product, scale_columns, scale_rows};
+use crate::moments::Moments;
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::{Moments, Result, Sets};
 use faer::{Mat, MatRef};
 
 /// Variation below this fraction of the covariates' own is rounding.

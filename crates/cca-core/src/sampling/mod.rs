@@ -13,8 +13,7 @@ pub(crate) use permuter::Permuter;
 pub(crate) use tuning::{TUNING_FOLDS, enough_for_tuning};
 pub(crate) use units::Units;
 
-use crate::Result;
-use crate::error::Mismatch;
+use crate::error::{Mismatch, Result};
 use crate::pick::Pick;
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -1,8 +1,7 @@
 //! The folds on which settings are tuned.
 
 use super::{Assigner, Factor, SHORT_DATA, Sampling, positions};
-use crate::Result;
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Result};
 use crate::pick::Pick;
 use crate::random::Purpose;
 

@@ -1,7 +1,8 @@
 //! A fit together with its checks.
 
 use super::{Bootstrap, CrossValidation, Permutation, SplitHalf, Verdict};
-use crate::{Model, Note};
+use crate::model::Model;
+use crate::note::Note;
 
 /// A model, the checks that were run on it, and what they mean.
 #[derive(Debug, Clone)]

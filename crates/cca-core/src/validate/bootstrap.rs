@@ -5,12 +5,15 @@ use super::order_statistics::{OrderStatistics, TAIL};
 use super::partition::{Partition, RowPartition};
 use super::plan::Plan;
 use super::resample::{Draws, Running};
-use crate::error::Degeneracy;
+use crate::error::{Degeneracy, Error, Result};
+use crate::input::Sets;
 use crate::method::fit_rows;
+use crate::model::Model;
+use crate::note::Note;
 use crate::pick::Pick;
 use crate::random::Purpose;
 use crate::sampling::Units;
-use crate::{Error, Model, Note, Result, ScoreSums, Sets};
+use crate::score_sums::ScoreSums;
 use faer::Mat;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -135,7 +138,7 @@ pub(super) fn run(
     });
     let (drawn, held_out) = (correlations.intervals(components, 1), held_out.estimates(components));
     // No correction undoes the bias of a fit to noise, but the rows that a draw left out show
-    // it. They are a share 1/e of all, so their spread is narrowed, but only once it
+    // it. They are a fraction 1/e of all, so their spread is narrowed, but only once it
     // clears 0.
     let floor = |k: usize| {
         let (mean, margin) = (held_out[k].mean, NORMAL_QUANTILE * held_out[k].spread);

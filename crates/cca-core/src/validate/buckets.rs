@@ -3,13 +3,14 @@
 use super::Validation;
 use super::slicer::Slicer;
 use crate::envelope::{Format, VERSION};
-use crate::error::Mismatch;
-use crate::method::checked_needs;
-use crate::moments::ensure_room;
+use crate::error::{Error, Mismatch, Result};
+use crate::input::{Schema, Sets};
+use crate::method::{Estimator, checked_needs};
+use crate::moments::{Moments, ensure_room};
+use crate::monitor::Monitor;
 use crate::pick::Pick;
 use crate::sampling::{enough_for_tuning, positions};
 use crate::threads::{fan_out, threads};
-use crate::{Error, Estimator, Moments, Monitor, Result, Schema, Sets};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

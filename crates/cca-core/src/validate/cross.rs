@@ -5,8 +5,10 @@ use super::evidence::{Evidence, FoldEvidence};
 use super::partition::Partition;
 use super::plan::Plan;
 use super::resample::{Draws, Running};
-use crate::error::Degeneracy;
-use crate::{Error, Model, Note, NoteKind, Result, ScoreSums};
+use crate::error::{Degeneracy, Error, Result};
+use crate::model::Model;
+use crate::note::{Note, NoteKind};
+use crate::score_sums::ScoreSums;
 
 /// The mean of fewer units would take much of a fold's variation with it.
 const UNITS_TO_CENTRE: usize = 4;
@@ -26,7 +28,7 @@ pub struct CrossValidation {
     pub held_out: Vec<Estimate>,
     /// `Σuv/√Σ(uv)²` of those scores in the sign of the training correlation, summed within
     /// groups first and averaged over the repeats.
-    /// Without groups it is scaled by the root of the fraction of degrees of freedom that covariates leave.
+    /// Without groups it is scaled by `√(1 − c/(n − 1))` for covariates of rank `c`.
     /// Noise seldom takes it above 2.5. NaN where no rows were kept.
     pub evidence: Vec<f64>,
 }

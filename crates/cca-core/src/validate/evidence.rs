@@ -1,7 +1,7 @@
 //! The test of held-out scores: the self-normalized sum of their products over the sampling units.
 
-use crate::Model;
 use crate::linalg::{add_product, product, reciprocal, scale_rows};
+use crate::model::Model;
 use crate::sampling::Sampling;
 use faer::Mat;
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! Matching the components of two fits, since near-tied ones swap.
 
-use crate::Model;
 use crate::linalg::{product, reciprocal, scale_columns};
+use crate::model::Model;
 use crate::moments::RFactor;
 use faer::{Mat, MatRef};
 

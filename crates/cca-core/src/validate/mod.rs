@@ -29,7 +29,8 @@ pub use split_half::SplitHalf;
 pub use stream::Stream;
 pub use verdict::Verdict;
 
-use crate::{Error, Estimator, Result};
+use crate::error::{Error, Result};
+use crate::method::Estimator;
 
 const DEFAULT_FOLDS: usize = 5;
 const MOST_DRAWS: usize = 10_000_000;

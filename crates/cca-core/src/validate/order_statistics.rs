@@ -2,10 +2,11 @@
 
 use super::Interval;
 use super::resample::quantile;
-use crate::{Result, ensure_memory};
+use crate::error::Result;
+use crate::memory::ensure_memory;
 use faer::Mat;
 
-/// The share of draws beyond each end of an interval.
+/// The fraction of draws beyond each end of an interval.
 pub(super) const TAIL: f64 = 0.025;
 
 /// The lowest and highest values of many quantities: all that their percentiles need.

@@ -4,10 +4,13 @@
 use super::plan::Plan;
 use super::resample::{Draws, quantile};
 use super::statistic::statistic;
+use crate::error::Result;
+use crate::input::Sets;
+use crate::memory::ensure_memory;
+use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::prepare::Prepared;
 use crate::sampling::Permuter;
-use crate::{Model, Result, Sets};
 
 /// A log-determinant near 0 has this absolute error; other statistics have units.
 const LOG_DETERMINANT_ROUNDING: f64 = 1e-13;
@@ -60,7 +63,7 @@ pub(super) fn run(
     let sets = prepared.as_ref().map_or_else(|| sets.borrowed(), |prepared| prepared.rows.sets());
     // The scores or residuals of all rows, what they are made from, and a shuffled copy.
     let copy = sets.rows() * sets.schema.width();
-    crate::ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
+    ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
     let statistic = statistic(estimator, &sets, model)?;
     let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
     let (mut as_extreme, mut fitted, mut nulls) = (vec![0_usize; observed.len()], 0, Vec::new());

@@ -4,10 +4,11 @@ use super::Validation;
 use super::buckets::Buckets;
 use super::partition::{Choice, MomentPartition, Partition, RowPartition, SlicedRows, others};
 use super::slicer::Slicer;
-use crate::method::checked_needs;
+use crate::error::{Error, Result};
+use crate::input::Sets;
+use crate::method::{Estimator, checked_needs};
 use crate::random::{Purpose, shuffled};
 use crate::sampling::{SHORT_DATA, TUNING_FOLDS, Units};
-use crate::{Error, Estimator, Result, Sets};
 use std::borrow::Cow;
 
 /// By default cross-validation is repeated while all repeats together have at most this many cells.

@@ -1,10 +1,12 @@
 //! The one loop over draws, and summaries of what they give.
 
+use crate::error::{Error, Result};
 use crate::memory::has_room;
-use crate::method::resample_cells;
+use crate::method::{Estimator, resample_cells};
+use crate::model::Model;
+use crate::monitor::Progress;
 use crate::note::{Note, NoteKind};
 use crate::threads::{chunks, fan_out, threads};
-use crate::{Error, Estimator, Model, Progress, Result};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A run of draws.
@@ -125,7 +127,7 @@ impl Running {
     }
 }
 
-/// The quantile of sorted values whose rank is `share·(count + 1)`, interpolated.
+/// The quantile of sorted values whose rank is `fraction·(count + 1)`, interpolated.
 pub(super) fn quantile(count: usize, fraction: f64, ranked: impl Fn(usize) -> f64) -> f64 {
     let at = (fraction * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
     ranked(at.floor() as usize) * (1.0 - at.fract()) + ranked(at.ceil() as usize) * at.fract()

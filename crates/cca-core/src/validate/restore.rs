@@ -4,7 +4,7 @@
 //! are then less alike within groups than the errors were, and shuffling them gives too narrow a
 //! null distribution. Residuals from a random-intercept fit keep that likeness.
 
-use crate::Sets;
+use crate::input::Sets;
 use crate::linalg::{add_product, cholesky, gram, product, reciprocal, solve_cholesky};
 use faer::Mat;
 

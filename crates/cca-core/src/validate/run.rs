@@ -3,10 +3,12 @@
 use super::partition::others;
 use super::plan::Plan;
 use super::{Analysis, Buckets, Validation, bootstrap, cross, permutation, split_half};
-use crate::method::checked_needs;
+use crate::error::{Error, Result};
+use crate::input::{OwnedSets, Sets};
+use crate::method::{Estimator, checked_needs};
+use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::prepare::check_input;
-use crate::{Error, Estimator, Model, OwnedSets, Result, Sets};
 use std::borrow::Cow;
 
 /// Below this, the default cross-validation is not tried.

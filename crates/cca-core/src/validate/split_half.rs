@@ -5,8 +5,10 @@ use super::matching::{Profile, unit_columns};
 use super::partition::{Partition, others};
 use super::plan::Plan;
 use super::resample::{Draws, Running};
+use crate::error::Result;
 use crate::linalg::dot;
-use crate::{Model, Note, Result};
+use crate::model::Model;
+use crate::note::Note;
 use faer::Mat;
 
 /// How well the halves agree, for each component, over all splits.

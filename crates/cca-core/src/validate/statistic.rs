@@ -1,13 +1,16 @@
 //! What a permutation test computes in each shuffle.
 
 use super::restore::restore_groups;
+use crate::error::{Error, Result};
+use crate::input::{Sets, View};
 use crate::linalg::{
     add_product, gram, leading_log_minors, leading_right_vectors, product, rotate_out, scale_rows,
 };
-use crate::method::fit_rows;
+use crate::method::{Estimator, Problem, fit_rows};
+use crate::model::Model;
+use crate::moments::Moments;
 use crate::pick::Pick;
 use crate::threads::chunks;
-use crate::{Error, Estimator, Model, Moments, Problem, Result, Sets, View};
 use faer::{Mat, MatRef};
 
 /// A singular value's error is the square of this residual, so it is exact enough to rank.

@@ -5,12 +5,13 @@ use super::partition::SlicedRows;
 use super::plan::Plan;
 use super::run::analyse;
 use super::{Analysis, Validation};
-use crate::method::checked_needs;
+use crate::error::{Error, Result};
+use crate::input::{OwnedSets, Schema, Sets};
+use crate::method::{Estimator, checked_needs};
 use crate::pick::Pick;
 use crate::random::{Purpose, hash};
 use crate::sampling::SHORT_DATA;
 use crate::threads::chunks;
-use crate::{Error, Estimator, OwnedSets, Result, Schema, Sets};
 use std::borrow::Cow;
 
 /// Rows are summarized in runs of at least this many cells.

@@ -1,7 +1,7 @@
 //! The conclusion, in plain sentences.
 
 use super::Analysis;
-use crate::Tags;
+use crate::declaration::Tags;
 use crate::note::{Note, NoteKind};
 use std::fmt;
 

@@ -4,8 +4,10 @@ use super::{Pairing, Take};
 use crate::error::excerpt;
 use crate::read::{Batch, UNCALCULATED, UNCALCULATED_FAULT};
 use crate::{DataError, Result, limits};
-use cca_core::labels::canonical;
-use cca_core::{Note, NoteKind, label_key, short_list};
+use cca_core::labels::{canonical, label_key};
+use cca_core::memory::ensure_memory;
+use cca_core::note::short_list;
+use cca_core::{Note, NoteKind};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
@@ -43,7 +45,7 @@ impl Pairing<'_> {
             .reader
             .estimated_rows()
             .saturating_mul(request.width() + 12 * request.labels.len());
-        cca_core::ensure_memory(
+        ensure_memory(
             WHAT,
             cells,
             "sort the files alike and pair them by position, or name the largest first",

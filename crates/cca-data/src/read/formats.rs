@@ -4,7 +4,7 @@ use super::origin::head;
 use super::text::{Text, TextReader};
 use super::{Origin, Reader, npy, sheet, typed};
 use crate::{DataError, ReadOptions, Result, limits};
-use cca_core::short_list;
+use cca_core::note::short_list;
 use encoding_rs::Encoding;
 use std::io::Read;
 use std::path::Path;

@@ -1,7 +1,8 @@
 //! Tables that are given as text.
 #![allow(dead_code, reason = "each test file uses some of these")]
 
-use cca_data::cca_core::{Block, Cca, Estimator, ReadSummary};
+use cca_data::cca_core::model::ReadSummary;
+use cca_data::cca_core::{Block, Cca, Estimator};
 use cca_data::{Data, DataError, ReadOptions, Selection, Source};
 use std::path::PathBuf;
 

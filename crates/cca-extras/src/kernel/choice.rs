@@ -3,9 +3,11 @@
 use crate::given::Given;
 use cca_core::faer::{ColRef, MatRef};
 use cca_core::linalg::{gram, select_rows};
+use cca_core::median::weighted_median;
+use cca_core::method::KernelFn;
 use cca_core::random::sample;
-use cca_core::{Error, Kernel, KernelFn, Result, Sets, weighted_median};
-use cca_core::{SettingList, SettingValue};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Error, Kernel, Result, Sets};
 use std::sync::Arc;
 
 /// Two rows coincide if their squared distance is below this fraction of the mean, which is rounding.

@@ -4,10 +4,12 @@
 //! The squared criteria are the eigenvalues of `Fx·Fy`, and only the leading ones are sought.
 
 use super::{Expansion, Input};
-use cca_core::faer::{Mat, MatRef};
+use cca_core::faer::{Col, Mat, MatRef};
 use cca_core::linalg::{Krylov, add_product, cholesky, dot, product, scale_rows, solve_cholesky};
+use cca_core::memory::ensure_memory;
+use cca_core::method::Problem;
 use cca_core::threads::{chunks, fan_out};
-use cca_core::{Problem, Result, Sets, ensure_memory, faer::Col};
+use cca_core::{Result, Sets};
 
 /// The residual at which the iteration ends; the criterion's error is its square.
 const TOLERANCE: f64 = 1e-9;

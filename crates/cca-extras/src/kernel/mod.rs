@@ -8,19 +8,20 @@ pub use choice::KernelChoice;
 pub(crate) use choice::KernelName;
 
 use crate::given::Given;
-use crate::linear::{Linear, Whitened, raw_weights, whiten};
+use crate::linear::{DEFAULT_COMPONENTS, Linear, Whitened, raw_weights, whiten};
+use crate::penalty::Penalty;
+use crate::ridge::RidgeCca;
 use crate::tuning::Axis;
-use crate::{DEFAULT_COMPONENTS, Penalty, RidgeCca};
-use cca_core::Declaration;
-use cca_core::SettingList;
 use cca_core::error::Degeneracy;
 use cca_core::faer::Mat;
-use cca_core::random::sample;
-use cca_core::threads::fan_out;
-use cca_core::{
-    Error, Estimator, Kernel, Layer, Model, Moments, Needs, Note, NoteKind, Options, Problem,
-    Result, Schema, ScoreMap, Sets, Solution, Training, per_set,
+use cca_core::memory::ensure_memory;
+use cca_core::method::{
+    Declaration, Layer, Needs, Options, Problem, ScoreMap, Solution, Training, per_set,
 };
+use cca_core::random::sample;
+use cca_core::setting::SettingList;
+use cca_core::threads::fan_out;
+use cca_core::{Error, Estimator, Kernel, Model, Moments, Note, NoteKind, Result, Schema, Sets};
 use nystrom::Nystrom;
 
 /// On up to this many rows the fit is exact.
@@ -131,7 +132,7 @@ impl KernelCca {
         let choices = per_set("the kernel", &self.kernels, problem.schema())?;
         // The prepared rows, what they are made from, and their scores.
         let cells = sets.rows() * (2 * sets.schema().width() + 6 * DEFAULT_COMPONENTS);
-        cca_core::ensure_memory("kernel CCA", cells, "use a sample of the rows")?;
+        ensure_memory("kernel CCA", cells, "use a sample of the rows")?;
         let input = |(set, choice): (usize, KernelChoice)| {
             let projection = problem.projection(set)?;
             let rows = projection.apply(problem.residuals(sets, set, 0..sets.rows()));
@@ -256,7 +257,7 @@ impl Estimator for KernelCca {
                     .copied()
                     .unwrap_or(if exact { TRIAL_RANK } else { DEFAULT_LANDMARKS });
                 let cells = feature_cells(most.min(rows), self.ridge.is_tuned());
-                cca_core::ensure_memory("kernel CCA", cells, "use fewer landmarks")?;
+                ensure_memory("kernel CCA", cells, "use fewer landmarks")?;
                 Nystrom::choose(
                     input,
                     &sample(rows, if exact { rows } else { 4 * most }, self.options.seed),
@@ -287,7 +288,7 @@ impl Estimator for KernelCca {
             _ => {
                 let moments =
                     moments.map_or_else(|| summarize(&(0..rows).collect::<Vec<_>>()), Ok)?;
-                // The features' moments do not know of the degrees of freedom that the covariates took.
+                // The features' moments do not know that covariates took degrees of freedom.
                 let fraction = problem.degrees_of_freedom() as f64 / (rows - 1) as f64;
                 self.by_features(
                     &inputs,

@@ -10,14 +10,16 @@ mod settings;
 pub use setting::{Kind, Setting};
 pub use settings::Settings;
 
+use crate::classes::{DiscriminantCca, WithinClassCca};
 use crate::given::Given;
-use crate::kernel::KernelName;
+use crate::kernel::{KernelCca, KernelName};
 use crate::linear::Linear;
-use crate::{
-    Criterion, DiscriminantCca, KernelCca, MultisetCca, Pls, RidgeCca, SparseCca, TensorCca,
-    WithinClassCca,
-};
-use cca_core::{Cca, Declaration, Eigen, Estimator, Impute, Options, Pca, Result, Svd};
+use crate::multiset::{Criterion, MultisetCca};
+use crate::ridge::{Pls, RidgeCca};
+use crate::sparse::SparseCca;
+use crate::tensor::TensorCca;
+use cca_core::method::{Declaration, Options};
+use cca_core::{Cca, Eigen, Estimator, Impute, Pca, Result, Svd};
 use std::sync::Arc;
 
 /// A method that can be chosen by name.
@@ -122,7 +124,7 @@ fn implied_method(given: &Given, sets: usize) -> Declaration {
 }
 
 /// Applies the settings that all methods share.
-fn share(given: &Given, options: &mut Options) -> Result<()> {
+fn apply_shared(given: &Given, options: &mut Options) -> Result<()> {
     options.components = given.one("components")?;
     options.impute = given.one("impute")?;
     options.pca =

@@ -2,7 +2,8 @@
 
 use super::{METHODS, Method, SETTINGS};
 use crate::given::Given;
-use cca_core::{Error, Result, SettingList, SettingValue};
+use cca_core::setting::{SettingList, SettingValue};
+use cca_core::{Error, Result};
 
 /// The type of a setting's values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

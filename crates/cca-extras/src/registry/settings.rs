@@ -1,8 +1,10 @@
 //! A method and its settings as chosen at run time.
 
-use super::{METHODS, Method, SETTINGS, Setting, implied_method, share};
+use super::{METHODS, Method, SETTINGS, Setting, apply_shared, implied_method};
 use crate::given::Given;
-use cca_core::{Declaration, Error, Estimator, Model, Result, SettingValue};
+use cca_core::method::Declaration;
+use cca_core::setting::SettingValue;
+use cca_core::{Error, Estimator, Model, Result};
 
 /// Settings by the names that the command has for them. What is not given keeps its default.
 ///
@@ -83,7 +85,7 @@ impl Settings {
     pub fn estimator(&self, sets: usize) -> Result<Box<dyn Estimator>> {
         let method = self.chosen(sets);
         let mut estimator = (method.build)(&self.0)?;
-        share(&self.0, estimator.options_mut())?;
+        apply_shared(&self.0, estimator.options_mut())?;
         let used = estimator.settings().with("method", SettingValue::Unset);
         // A flag that is on asks for nothing, since all are on by default.
         let asks =

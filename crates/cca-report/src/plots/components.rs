@@ -2,7 +2,8 @@
 
 use super::Figure;
 use super::draw::{GREY, colour, figure, layout, line, ranged, series, ticks};
-use cca_core::{Analysis, Estimate};
+use cca_core::Analysis;
+use cca_core::validate::Estimate;
 use kuva::prelude::*;
 
 const MOST_COMPONENTS: usize = 12;

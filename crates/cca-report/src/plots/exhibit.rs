@@ -3,8 +3,9 @@
 use crate::digest::{in_detail, strongest};
 use cca_core::error::Mismatch;
 use cca_core::faer::Mat;
+use cca_core::input::OwnedSets;
 use cca_core::random::{Purpose, hash};
-use cca_core::{Analysis, Error, Model, Moments, OwnedSets, Result, Schema, Sets};
+use cca_core::{Analysis, Error, Model, Moments, Result, Schema, Sets};
 use std::ops::Range;
 
 const POINTS: usize = 2000;

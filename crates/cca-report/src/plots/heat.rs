@@ -4,7 +4,8 @@ use super::draw::{figure, label, layout, line};
 use super::{Exhibit, Figure};
 use crate::digest::TuningGrid;
 use crate::format::short;
-use cca_core::{Model, Table};
+use cca_core::Model;
+use cca_core::table::Table;
 use kuva::prelude::*;
 use std::sync::Arc;
 

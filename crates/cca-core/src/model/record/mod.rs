@@ -5,10 +5,13 @@ mod table;
 mod version_1;
 
 use super::Model;
+use crate::declaration::Tags;
 use crate::envelope::{Format, SchemaRecord, VERSION, flat};
+use crate::error::Result;
+use crate::note::{Note, NoteKind};
 use crate::prepare::{Learned, Preparation};
 use crate::sampling::Design;
-use crate::{Note, NoteKind, Result, SettingList, Tags};
+use crate::setting::SettingList;
 use serde::{Deserialize, Serialize};
 use set::SetRecord;
 use table::TableRecord;

@@ -3,8 +3,9 @@
 use super::FORMAT;
 use super::version_1::KernelRecord;
 use crate::envelope::flat;
+use crate::error::{Error, Result};
+use crate::layers::{Activation, Kernel, Layer, ScoreMap};
 use crate::model::FittedSet;
-use crate::{Activation, Error, Kernel, Layer, Result, ScoreMap};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A method's own table, as it is stored.
 
-use crate::{Column, Table, Values};
+use crate::table::{Column, Table, Values};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

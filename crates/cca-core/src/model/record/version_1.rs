@@ -2,7 +2,7 @@
 
 use super::Record;
 use super::set::{FunctionRecord, LayerRecord, MapRecord};
-use crate::Tags;
+use crate::declaration::Tags;
 use crate::prepare::Learned;
 use serde::Deserialize;
 

@@ -9,9 +9,12 @@ mod of_rows;
 pub(super) use of_moments::MomentPartition;
 pub(super) use of_rows::RowPartition;
 
+use crate::error::Result;
+use crate::input::Sets;
+use crate::model::Model;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
-use crate::{Model, Result, ScoreSums, Sets};
+use crate::score_sums::ScoreSums;
 use faer::Mat;
 
 /// Rows are scored in blocks of this many.

@@ -1,14 +1,17 @@
 //! A partition that fits and scores merges of buckets.
 
 use super::{Choice, Partition, SlicedRows, TakeScores};
-use crate::error::Mismatch;
-use crate::method::{FourthMoments, solve};
+use crate::error::{Error, Mismatch, Result};
+use crate::input::{Schema, Sets};
+use crate::method::{Estimator, FourthMoments, Problem, Training, solve};
+use crate::model::Model;
+use crate::moments::Moments;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
+use crate::score_sums::ScoreSums;
 use crate::threads::fan_out;
 use crate::validate::buckets::Buckets;
 use crate::validate::slicer::Slicer;
-use crate::{Error, Estimator, Model, Moments, Problem, Result, Schema, ScoreSums, Sets, Training};
 use std::borrow::Cow;
 use std::collections::HashMap;
 

@@ -1,10 +1,13 @@
 //! A partition that fits and scores the rows themselves.
 
 use super::{Partition, SlicedRows, TakeScores};
-use crate::method::fit_rows;
+use crate::error::Result;
+use crate::input::Sets;
+use crate::method::{Estimator, fit_rows};
+use crate::model::Model;
 use crate::pick::Pick;
 use crate::prepare::Preparation;
-use crate::{Estimator, Model, Result, ScoreSums, Sets};
+use crate::score_sums::ScoreSums;
 
 pub(in crate::validate) struct RowPartition<'a> {
     estimator: &'a dyn Estimator,

@@ -8,6 +8,7 @@ use super::Origin;
 use super::text::Text;
 use crate::{DataError, ReadOptions, Result, limits};
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+use cca_core::note::short_list;
 use lines::Lines;
 use regions::Regions;
 use std::fs::File;
@@ -50,10 +51,7 @@ pub(super) fn as_text(
             let unknown = || {
                 DataError::unusable(
                     name,
-                    format!(
-                        "has no sheet {wanted:?}; its sheets are {}",
-                        cca_core::short_list(&all)
-                    ),
+                    format!("has no sheet {wanted:?}; its sheets are {}", short_list(&all)),
                 )
             };
             vec![

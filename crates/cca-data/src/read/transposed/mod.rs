@@ -8,7 +8,8 @@ use super::{
 };
 use crate::error::excerpt;
 use crate::{DataError, DecimalMark, Place, Result, limits};
-use cca_core::short_list;
+use cca_core::memory::ensure_memory;
+use cca_core::note::short_list;
 use std::collections::BTreeMap;
 
 /// Its first column holds the samples' names.
@@ -52,7 +53,7 @@ impl Transposed {
     ) -> Result<Self> {
         let all = reader.columns();
         let (names, numbers) = names_and_values(all);
-        cca_core::ensure_memory(
+        ensure_memory(
             "transposing",
             reader.estimated_rows().saturating_mul(numbers.len()),
             "save the table with samples in rows",

@@ -5,7 +5,7 @@ use super::parquet::{Parts, is_parquet};
 use crate::read::Origin;
 use crate::read::origin::head;
 use crate::{DataError, Result};
-use cca_core::short_list;
+use cca_core::note::short_list;
 use percent_encoding::percent_decode_str;
 use std::collections::HashSet;
 use std::fs::File;

@@ -6,6 +6,7 @@ use super::{Frame, Frames, Storage, TypedReader, guarded, presence};
 use crate::read::{ColumnInfo, Kind, Origin, Role};
 use crate::{DataError, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cca_core::memory::ensure_memory;
 use polars::prelude::*;
 use std::collections::{HashMap, HashSet};
 
@@ -215,7 +216,7 @@ impl Part {
     fn frame(&self, run: FileMetadataRef, first: usize, wanted: &[usize]) -> Result<Frame<'_>> {
         let rows = run.num_rows;
         let remedy = "write the file with smaller row groups";
-        cca_core::ensure_memory("a row group", rows.saturating_mul(wanted.len().max(1)), remedy)?;
+        ensure_memory("a row group", rows.saturating_mul(wanted.len().max(1)), remedy)?;
         let cells = wanted.iter().map(|column| self.cells.get(column));
         let mut projection: Vec<usize> = (cells.clone().flatten())
             .filter_map(|cells| match cells {
