@@ -18,6 +18,16 @@ use faer::Mat;
 /// With `Sxx`, `Syy` and `Sxy` the covariances, it decomposes `Sxx^(-1/2)·Sxy·Syy^(-1/2) = U·D·Vᵀ`.
 /// `D` holds the correlations in descending order, and the weights are `Sxx^(-1/2)·U` and
 /// `Syy^(-1/2)·V`. Its settings are the methods of [`Estimator`].
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Eigen, Estimator, Sets};
+///
+/// let model = Cca::new().components(1).solver(Eigen).fit(&Sets::pair(&x, &y)?)?;
+/// assert!(model.correlations()[0] > 0.99);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Cca {
     options: Options,

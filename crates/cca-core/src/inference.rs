@@ -12,6 +12,17 @@ const OVERFLOWING: f64 = 1e290;
 
 /// The parametric side of a classical model. It uses all correlations, however few were kept.
 /// A value that is undefined is `None`, as are standard errors and p-values for grouped rows.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, Sets};
+///
+/// let model = Cca::new().fit(&Sets::pair(&x, &y)?)?;
+/// let tests = model.inference().unwrap().sequential_tests();
+/// assert!(tests[0].wilks.p.unwrap() < 0.001);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Inference<'a> {
     correlations: &'a [f64],

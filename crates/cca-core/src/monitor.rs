@@ -17,6 +17,17 @@ pub struct Progress {
 type Hook = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
 
 /// A progress and cancel hook, called from any thread. The default does nothing.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Error, Estimator, Monitor, Sets};
+/// use std::ops::ControlFlow;
+///
+/// let cca = Cca::new().monitor(Monitor::new(|_progress| ControlFlow::Break(())));
+/// assert_eq!(cca.fit(&Sets::pair(&x, &y)?).err(), Some(Error::Cancelled));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Monitor(Option<Arc<Hook>>);
 

@@ -70,6 +70,18 @@ note_kinds! {
 }
 
 /// A remark on a result. The library never prints; it returns these.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, NoteKind, Sets};
+///
+/// # let mut x = x;
+/// x.iter_mut().for_each(|row| row[1] = 7.0);
+/// let model = Cca::new().fit(&Sets::pair(&x, &y)?)?;
+/// assert_eq!(model.notes()[0].kind, NoteKind::ConstantColumn);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Note {

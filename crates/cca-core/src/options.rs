@@ -11,6 +11,18 @@ use std::sync::Arc;
 const DEFAULT_RANK_TOLERANCE: f64 = 1e-11;
 
 /// How missing cells are filled, with values learned from the training rows.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, Impute, Sets};
+///
+/// # let mut x = x;
+/// x[3][1] = f64::NAN;
+/// let model = Cca::new().impute(Impute::Median).fit(&Sets::pair(&x, &y)?)?;
+/// assert_eq!(model.x().missing(), [0, 1]);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Impute {
     /// The column's mean.
@@ -22,6 +34,16 @@ pub enum Impute {
 crate::names!(Impute, "impute", Mean = "mean", Median = "median");
 
 /// How much of a set's principal components to keep.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, Pca, Sets};
+///
+/// let cca = Cca::new().pca([Pca::Components(1), Pca::Share(0.99)]);
+/// assert_eq!(cca.fit(&Sets::pair(&x, &y)?)?.x().rank(), 1);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Pca {
     /// This many, or all that the set has if that is fewer.

@@ -9,6 +9,17 @@ use std::sync::Arc;
 pub type Label = Option<Box<str>>;
 
 /// Some or all rows of a [`Dataset`](crate::Dataset).
+///
+/// ```
+/// # let frame = cca_data::polars::df!("a" => [1.5, 2.5, 4.0, 3.0], "b" => [2.0, 1.0, 5.0, 4.5])?;
+/// use cca_data::cca_core::{Cca, Estimator};
+/// use cca_data::{Selection, Source};
+///
+/// let (data, _) = Source::from_frame(frame).select(&Selection::pair("a", "b"))?.load()?;
+/// let model = Cca::new().fit(&data.sets()?)?;
+/// assert_eq!(data.scores(&model, 0)?.nrows(), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Data {
     pub(crate) schema: Arc<Schema>,

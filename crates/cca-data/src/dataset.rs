@@ -16,6 +16,18 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, mpsc};
 
 /// Named sets in a [`Source`]. Each reading starts from the first row.
+///
+/// ```
+/// # let frame = cca_data::polars::df!("a" => [1.5, 2.5, 4.0, 3.0], "b" => [2.0, 1.0, 5.0, 4.5])?;
+/// use cca_data::cca_core::Moments;
+/// use cca_data::{DataError, Selection, Source};
+///
+/// let dataset = Source::from_frame(frame).select(&Selection::pair("a", "b"))?;
+/// let mut moments = Moments::new();
+/// dataset.read::<DataError>(|batch| Ok(moments.push(&batch.sets()?)?))?;
+/// assert_eq!(moments.rows(), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Dataset {
     source: Source,
     plan: Plan,

@@ -36,6 +36,18 @@ pub(crate) struct File {
 ///
 /// A file is delimited text (perhaps gzipped or zipped), Parquet, Arrow IPC, xlsx or `.npy`, as its
 /// first bytes tell. A directory of Parquet files is one table, and `-` is standard input.
+///
+/// ```
+/// use cca_data::{ReadOptions, Selection, Source};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("survey.csv");
+/// # std::fs::write(&file, "a;b\n1,5;2\n2,5;1\n4;5\n")?;
+/// let source = Source::open([file], &ReadOptions::default())?;
+/// let (data, _) = source.select(&Selection::pair("a", "b"))?.load()?;
+/// assert_eq!(data.rows(), 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Source {
     pub(crate) files: Vec<File>,
     /// Each file's id column, if they are joined.

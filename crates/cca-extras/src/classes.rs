@@ -18,6 +18,17 @@ const BY_CLASS: Tags = Tags { uses_classes: true, ..Tags::NONE };
 
 /// Within-class CCA (Q.-S. Sun et al. 2005): the sets are whitened by their pooled within-class
 /// covariance, so that directions which separate the classes gain. Its criterion may exceed 1.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::WithinClassCca;
+///
+/// let sets = Sets::pair(&x, &y)?.classes((0..60).map(|row| ["young", "old"][row / 30]))?;
+/// assert!(WithinClassCca::new().fit(&sets)?.criterion()[0] > 1.0);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "GCCA", alias = "generalized CCA")]
 #[derive(Debug, Clone, Default)]
 pub struct WithinClassCca {
@@ -27,6 +38,17 @@ pub struct WithinClassCca {
 
 /// Discriminant CCA (T. Sun et al. 2008): it correlates all rows of the same class, and gives at
 /// most one pair fewer than there are classes. A pair's row-by-row correlation can be negative.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::DiscriminantCca;
+///
+/// let sets = Sets::pair(&x, &y)?.classes((0..60).map(|row| ["young", "old"][row / 30]))?;
+/// assert_eq!(DiscriminantCca::new().fit(&sets)?.components(), 1);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "DCCA")]
 #[derive(Debug, Clone, Default)]
 pub struct DiscriminantCca {

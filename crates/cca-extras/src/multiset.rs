@@ -36,6 +36,18 @@ cca_core::names!(Criterion, "the criterion", Sumcor = "sumcor", Maxvar = "maxvar
 /// Multi-set CCA. With two sets it is classical or ridge CCA.
 ///
 /// The model's `pair_correlations` table has the correlation of each pair of sets.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::{Criterion, MultisetCca};
+///
+/// # let z: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i * i), f64::from(i % 3)]).collect();
+/// let model = MultisetCca::new().criterion(Criterion::Maxvar).fit(&Sets::new([&x, &y, &z])?)?;
+/// assert_eq!(model.sets().len(), 3);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "MCCA", alias = "GCCA")]
 #[derive(Debug, Clone, Default)]
 pub struct MultisetCca {

@@ -12,6 +12,17 @@ use cca_core::{Estimator, Model, Result, Schema};
 ///
 /// It is classical CCA with `S + γ·I` in place of each set's covariance `S`. Data with more
 /// columns than rows go through the `n × n` side and never form `p × p`.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::{Penalty, RidgeCca};
+///
+/// let model = RidgeCca::new().ridge(Penalty::Cv).fit(&Sets::pair(&x, &y)?)?;
+/// println!("tuning chose {:?} and {:?}", model.x().ridge(), model.y().ridge());
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "rcc", alias = "RCCA")]
 #[derive(Debug, Clone)]
 pub struct RidgeCca {
@@ -73,6 +84,17 @@ impl Estimator for RidgeCca {
 }
 
 /// Partial least squares (PLS-SVD): the directions of greatest covariance.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::Pls;
+///
+/// let model = Pls::new().components(1).fit(&Sets::pair(&x, &y)?)?;
+/// println!("the covariance is {}", model.criterion()[0]);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Pls {
     options: Options,

@@ -61,6 +61,17 @@ impl FromStr for Sparsity {
 ///
 /// It maximizes `uᵀ·Sxy·v` with `‖u‖₂, ‖v‖₂ ≤ 1` and bounds on `‖u‖₁` and `‖v‖₁`, by alternating
 /// soft-thresholding to convergence. Variables that are not selected have weight 0.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::SparseCca;
+///
+/// let model = SparseCca::new().sparsity(0.5_f64.sqrt()).fit(&Sets::pair(&x, &y)?)?;
+/// assert_eq!(model.x().weights().unwrap()[(1, 0)], 0.0);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "PMD", alias = "SCCA")]
 #[derive(Debug, Clone, Default)]
 pub struct SparseCca {

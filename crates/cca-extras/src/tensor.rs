@@ -28,6 +28,18 @@ const MOST_CELLS: usize = 1 << 24;
 /// For three sets its criterion is a third moment, so it finds nothing in Gaussian data. All
 /// components are fitted together, so the first of two is not the fit of one. Signs are chosen so
 /// that each set correlates positively with the first.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::TensorCca;
+///
+/// # let z: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i * i), f64::from(i % 3)]).collect();
+/// let model = TensorCca::new().components(1).fit(&Sets::new([&x, &y, &z])?)?;
+/// println!("the third moment is {}", model.criterion()[0]);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "TCCA")]
 #[derive(Debug, Clone, Default)]
 pub struct TensorCca {

@@ -27,6 +27,17 @@ impl Subject for Model {
 ///
 /// Text, Markdown and HTML show the leading components and the strongest variables, and say what
 /// they leave out. JSON and [`Report::tables`] hold everything.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Sets, Validation};
+///
+/// let analysis = Validation::new().run(&Cca::new(), &Sets::pair(&x, &y)?)?;
+/// let report = cca_report::Report::of(&analysis);
+/// assert!(report.to_string().contains("held out"));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Report<'a> {
     pub(crate) analysis: Cow<'a, Analysis>,

@@ -4,6 +4,17 @@ use super::{Sets, View};
 use crate::pick::Pick;
 
 /// New rows of one set, with their covariates if the model has any.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, NewRows, Sets};
+///
+/// let model = Cca::new().fit(&Sets::pair(&x, &y)?)?;
+/// let predicted_y = model.predict(NewRows::new(0, &[[30.0, 4.0]]), 1)?;
+/// assert_eq!(predicted_y.shape(), (1, 2));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct NewRows<'a> {
     /// Which set, counted from 0.

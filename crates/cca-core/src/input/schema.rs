@@ -34,6 +34,12 @@ impl Category {
 }
 
 /// The columns of one set, or of the covariates.
+///
+/// ```
+/// let block = cca_core::Block::new("bill", ["length", "depth"]);
+/// assert_eq!((block.width(), block.variable(1)), (2, "depth".into()));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Block {
     pub(crate) name: String,
@@ -116,6 +122,15 @@ impl Block {
 }
 
 /// The sets in order, then the covariates if there are any.
+///
+/// ```
+/// use cca_core::{Block, Schema, Sets};
+///
+/// let schema = Schema::new(vec![Block::new("x", ["a", "b"]), Block::new("y", ["c"])], None)?;
+/// let sets = Sets::side_by_side(schema, &[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])?;
+/// assert_eq!(sets.views()[1].shape(), (2, 1));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Schema {
     pub(crate) blocks: Vec<Block>,

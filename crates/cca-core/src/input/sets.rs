@@ -12,6 +12,17 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 /// Two or more sets of variables, measured on the same rows, and what goes with each row.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::Sets;
+///
+/// let age: Vec<f64> = (0..60).map(|row| f64::from(20 + row % 30)).collect();
+/// let sets = Sets::pair(&x, &y)?.covariates(&age)?.groups((0..60).map(|row| row / 3))?;
+/// assert_eq!(sets.rows(), 60);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Sets<'a> {
     pub(crate) schema: Arc<Schema>,

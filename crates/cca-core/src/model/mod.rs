@@ -23,6 +23,18 @@ use std::{borrow::Cow, sync::Arc};
 /// Scores have variance 1 (divisor n − 1). In each component, the first set's variable with the
 /// largest absolute loading loads positively. Matrices have a row for each variable and a column
 /// for each component; index them with `[(row, column)]`, with no need to import faer.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, Model, Sets};
+///
+/// let sets = Sets::pair(&x, &y)?;
+/// let saved = Cca::new().fit(&sets)?.to_bytes()?;
+/// let scores = Model::from_bytes(&saved)?.transform(&sets)?;
+/// assert_eq!(scores[0].shape(), (60, 2));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Model {
     pub(crate) method: Cow<'static, str>,

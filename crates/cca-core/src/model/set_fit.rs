@@ -8,6 +8,18 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// One set's part of a [`Model`].
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Estimator, Sets};
+///
+/// let model = Cca::new().fit(&Sets::pair(&x, &y)?)?;
+/// for (j, name) in model.x().variables().enumerate() {
+///     println!("{name} loads {:.2} on the first pair", model.x().loadings()[(j, 0)]);
+/// }
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct SetFit<'a> {
     pub(super) model: &'a Model,

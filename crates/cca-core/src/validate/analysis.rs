@@ -5,6 +5,17 @@ use crate::model::Model;
 use crate::note::Note;
 
 /// A model, the checks that were run on it, and what they mean.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Sets, Validation};
+///
+/// let analysis = Validation::new().run(&Cca::new(), &Sets::pair(&x, &y)?)?;
+/// println!("{}", analysis.verdict);
+/// assert!(analysis.cross_validation.unwrap().held_out[0].mean > 0.9);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Analysis {

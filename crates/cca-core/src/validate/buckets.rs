@@ -20,6 +20,23 @@ const FORMAT: Format = Format { kind: "partial fit", tag: b"CCABUCKT", version: 
 ///
 /// Each machine of a cluster fills one from its own rows; they are then merged and analysed. On
 /// one machine, use a [`Stream`](crate::Stream), which also keeps what a verdict needs.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Buckets, Cca, Sets, Validation};
+///
+/// let (cca, checks) = (Cca::new(), Validation::new());
+/// let summarize = |first: usize| {
+///     let part = Sets::pair(&x[first..first + 30], &y[first..first + 30])?;
+///     let mut buckets = Buckets::new(&cca, &checks, part.schema())?.starting_at(first as u64);
+///     buckets.push(&part).map(|()| buckets)
+/// };
+/// let mut all = summarize(0)?;
+/// all.merge(summarize(30)?)?;
+/// assert_eq!(all.analyse(&cca)?.model.rows(), 60);
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Buckets {
     pub(super) validation: Validation,

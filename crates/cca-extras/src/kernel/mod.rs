@@ -37,6 +37,18 @@ const NEGLIGIBLE: f64 = 1e-6;
 ///
 /// It is exact on up to 3000 rows. On more it uses 500 landmarks, takes time and memory linear in
 /// the rows, and says so in a note. Weights mean nothing here; read the loadings.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Estimator, Sets};
+/// use cca_extras::{KernelCca, KernelChoice};
+///
+/// let kernel = KernelChoice::Polynomial { gamma: None, degree: 2 };
+/// let model = KernelCca::new().kernels([kernel]).ridge(0.1).fit(&Sets::pair(&x, &y)?)?;
+/// assert!(model.x().weights().is_none());
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[doc(alias = "KCCA")]
 #[derive(Debug, Clone)]
 pub struct KernelCca {

@@ -22,6 +22,20 @@ pub(super) struct Point<'a> {
 
 /// The scores of a sample of about 2000 rows, and the correlations of the leading variables over
 /// all rows.
+///
+/// ```
+/// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
+/// # let y: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i + i % 7), f64::from(i % 5)]).collect();
+/// use cca_core::{Cca, Sets, Validation};
+/// use cca_report::{Exhibit, Report};
+///
+/// let sets = Sets::pair(&x, &y)?;
+/// let analysis = Validation::new().run(&Cca::new(), &sets)?;
+/// let mut exhibit = Exhibit::new(&analysis, None);
+/// exhibit.push(&analysis.model, &sets, |_row| None)?;
+/// assert!(Report::of(&analysis).to_html(Some(&exhibit)).contains("<svg"));
+/// # Ok::<(), cca_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Exhibit {
     pub(super) colour_by: Option<String>,
