@@ -60,13 +60,13 @@ pub struct Outcome {
     /// The rate, coverage or mean correlation.
     pub mean: f64,
     /// For this number of data sets.
-    pub bounds: Option<[f64; 2]>,
+    pub bounds: [f64; 2],
 }
 
 impl Outcome {
     /// Whether the mean is within its bounds.
     pub fn holds(&self) -> bool {
-        self.bounds.map_or(self.mean.is_finite(), |[low, high]| (low..=high).contains(&self.mean))
+        (self.bounds[0]..=self.bounds[1]).contains(&self.mean)
     }
 }
 
@@ -198,18 +198,9 @@ impl Study {
                 [0.0, 0.05 + 0.015 * widening]
             }
             Measure::Covers(_) => [0.935 - 0.015 * widening, 0.965 + 0.015 * widening],
-            // Few groups or very unequal weights leave a bias, which is reported unbounded.
-            Measure::HeldOut
-                if matches!(
-                    self.world,
-                    World::UnequalGroups | World::GroupsAndConfounds | World::Weights
-                ) =>
-            {
-                return Ok(Outcome { mean, bounds: None });
-            }
             Measure::HeldOut => [-0.012 * widening, 0.012 * widening],
         };
-        Ok(Outcome { mean, bounds: Some(bounds) })
+        Ok(Outcome { mean, bounds })
     }
 }
 

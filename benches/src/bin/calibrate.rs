@@ -10,7 +10,7 @@ fn main() -> Result<()> {
     {
         let outcome = study.run(study.data_sets)?;
         let bounds =
-            outcome.bounds.map_or("none".into(), |[low, high]| format!("{low:.3} to {high:.3}"));
+            format!("{:.3} to {:.3}", outcome.bounds[0], outcome.bounds[1]);
         let mark = if outcome.holds() { "" } else { " **missed**" };
         println!("| {} | {} | {:.3} | {bounds}{mark} |", study.name, study.data_sets, outcome.mean);
         failed += usize::from(!outcome.holds());
