@@ -9,8 +9,7 @@ fn main() -> Result<()> {
         cca_benches::calibration::studies().iter().filter(|study| study.name.contains(&filter))
     {
         let outcome = study.run(study.data_sets)?;
-        let bounds =
-            format!("{:.3} to {:.3}", outcome.bounds[0], outcome.bounds[1]);
+        let bounds = format!("{:.3} to {:.3}", outcome.bounds[0], outcome.bounds[1]);
         let mark = if outcome.holds() { "" } else { " **missed**" };
         println!("| {} | {} | {:.3} | {bounds}{mark} |", study.name, study.data_sets, outcome.mean);
         failed += usize::from(!outcome.holds());
