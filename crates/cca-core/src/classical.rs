@@ -7,9 +7,7 @@ use crate::input::Schema;
 use crate::linalg::{Pairs, complete};
 use crate::method::{Estimator, Needs, Problem, Solution, Training};
 use crate::model::Model;
-use crate::note::{Note, NoteKind};
 use crate::options::Options;
-use crate::sampling::Design;
 use crate::setting::SettingList;
 use faer::Mat;
 
@@ -77,16 +75,10 @@ impl Estimator for Cca {
         let (bases, pairs) = self.pairs(problem)?;
         let (x, y) = (&bases[0], &bases[1]);
         let count = training.components(pairs.values.len(), usize::MAX)?;
-        let weighted = (problem.first_moments.design == Design { weighted: true, grouped: false })
-            .then(|| {
-                let message = "The parametric tests hold only if the weights are precisions \
-                           (1/variance); for survey weights, rely on the verdict and permutations.";
-                Note::new(NoteKind::WeightedRows, message)
-            });
         let solution = Solution {
             criterion: pairs.values[..count].to_vec(),
             ranks: vec![x.size(), y.size()],
-            notes: x.note().into_iter().chain(y.note()).cloned().chain(weighted).collect(),
+            notes: x.note().into_iter().chain(y.note()).cloned().collect(),
             spectrum: pairs.values,
             ..Self::DECLARATION.into()
         };

@@ -1,6 +1,7 @@
 //! Standard errors, adjusted correlations and parametric tests of classical CCA.
 //!
-//! They assume independent rows, and that one of the sets is multivariate normal.
+//! The textbook forms assume independent rows, and that one of the sets is multivariate normal.
+//! Where rows are unequal, each statistic is divided by a design effect.
 
 use crate::f_tail::f_tail;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -11,7 +12,7 @@ const TIED: f64 = 1e-12;
 const OVERFLOWING: f64 = 1e290;
 
 /// The parametric side of a classical model. It uses all correlations, however few were kept.
-/// A value that is undefined is `None`, as are standard errors and p-values for grouped rows.
+/// A value that is undefined is `None`, as are standard errors and p-values for dependent rows.
 ///
 /// ```
 /// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
@@ -29,7 +30,8 @@ pub struct Inference<'a> {
     n: f64,
     p: f64,
     q: f64,
-    independent_rows: bool,
+    /// For each sequential test, the last serving all later ones; NaN where none is valid.
+    design_effects: &'a [f64],
 }
 
 /// A statistic with its F approximation.
@@ -43,8 +45,12 @@ pub struct FTest {
     pub df1: f64,
     /// Degrees of freedom of the denominator.
     pub df2: f64,
-    /// The p-value.
+    /// The p-value that holds for these rows: that of `f/design_effect`.
     pub p: Option<f64>,
+    /// The p-value of normal theory, whether or not that holds.
+    pub textbook_p: Option<f64>,
+    /// How far unequal rows widen the statistic's distribution; 1 where the textbook holds.
+    pub design_effect: Option<f64>,
 }
 
 /// The test that this component's correlation and all later ones are zero.
@@ -54,7 +60,7 @@ pub struct SequentialTest {
     pub wilks: FTest,
     /// Bartlett's chi-squared, on `wilks.df1` degrees of freedom.
     pub chi2: f64,
-    /// Its p-value.
+    /// Its p-value, with the same design effect.
     pub chi2_p: Option<f64>,
 }
 
@@ -76,19 +82,27 @@ fn unexplained(r: f64) -> f64 {
     (1.0 - r) * (1.0 + r)
 }
 
+fn tail(statistic: f64, tail: impl Fn(f64) -> Option<f64>) -> Option<f64> {
+    match statistic {
+        OVERFLOWING.. => Some(0.0),
+        0.0.. => tail(statistic),
+        _ => None,
+    }
+}
+
 impl<'a> Inference<'a> {
     pub(crate) fn new(
         correlations: &'a [f64],
         rows: usize,
         ranks: [usize; 2],
-        independent_rows: bool,
+        design_effects: &'a [f64],
     ) -> Self {
         Self {
             correlations,
             n: rows as f64,
             p: ranks[0] as f64,
             q: ranks[1] as f64,
-            independent_rows,
+            design_effects,
         }
     }
 
@@ -109,11 +123,14 @@ impl<'a> Inference<'a> {
         eigenvalues.iter().map(|value| value / total).collect()
     }
 
-    /// `(1 − r²)/√(n − 1)`.
+    /// `(1 − r²)/√(n − 1)`, times the root of the design effect.
     pub fn std_errors(&self) -> Vec<Option<f64>> {
         self.correlations
             .iter()
-            .map(|&r| self.independent_rows.then(|| unexplained(r) / (self.n - 1.0).sqrt()))
+            .enumerate()
+            .map(|(step, &r)| {
+                Some(unexplained(r) * (self.design_effect(step)? / (self.n - 1.0)).sqrt())
+            })
             .collect()
     }
 
@@ -133,7 +150,7 @@ impl<'a> Inference<'a> {
             let sum: f64 = others.map(|other| other * other / (r * r - other * other)).sum();
             let bracket = self.p + self.q - 2.0 - r * r + 2.0 * unexplained(r) * sum;
             let adjusted = r - unexplained(r) / (2.0 * (self.n - 1.0) * r) * bracket;
-            (self.independent_rows && adjusted <= r.min(ceiling)).then(|| {
+            (self.design_effect(i) == Some(1.0) && adjusted <= r.min(ceiling)).then(|| {
                 ceiling = adjusted;
                 adjusted
             })
@@ -141,22 +158,26 @@ impl<'a> Inference<'a> {
         self.correlations.iter().enumerate().map(adjust).collect()
     }
 
-    fn tail(&self, statistic: f64, tail: impl Fn(f64) -> Option<f64>) -> Option<f64> {
-        match statistic {
-            _ if !self.independent_rows => None,
-            OVERFLOWING.. => Some(0.0),
-            0.0.. => tail(statistic),
-            _ => None,
-        }
+    fn design_effect(&self, step: usize) -> Option<f64> {
+        self.design_effects
+            .get(step)
+            .or(self.design_effects.last())
+            .copied()
+            .filter(|effect| *effect >= 1.0)
     }
 
     /// `ratio` is F without its factor `df2/df1`.
-    fn f_test(&self, value: f64, ratio: f64, df1: f64, df2: f64) -> FTest {
+    fn f_test(&self, step: usize, value: f64, ratio: f64, df1: f64, df2: f64) -> FTest {
         let f = if df2 > 0.0 { ratio * df2 / df1 } else { f64::NAN };
-        FTest { value, f, df1, df2, p: self.tail(f, |f| Some(f_tail(f, df1, df2))) }
+        let (design_effect, p_of) =
+            (self.design_effect(step), |f| tail(f, |f| Some(f_tail(f, df1, df2))));
+        let textbook_p = p_of(f);
+        let p = design_effect
+            .and_then(|effect| if effect == 1.0 { textbook_p } else { p_of(f / effect) });
+        FTest { value, f, df1, df2, p, textbook_p, design_effect }
     }
 
-    fn sequential_test(&self, earlier: usize) -> SequentialTest {
+    pub(crate) fn sequential_test(&self, earlier: usize) -> SequentialTest {
         let log_wilks: f64 = self.correlations[earlier..].iter().map(|r| (-r * r).ln_1p()).sum();
         let (p, q) = (self.p - earlier as f64, self.q - earlier as f64);
         let t = if p * p + q * q > 5.0 {
@@ -168,13 +189,16 @@ impl<'a> Inference<'a> {
         let chi2 = -w * log_wilks + 0.0;
         SequentialTest {
             wilks: self.f_test(
+                earlier,
                 log_wilks.exp(),
                 (-log_wilks / t).exp_m1() + 0.0,
                 p * q,
                 w * t - p * q / 2.0 + 1.0,
             ),
             chi2,
-            chi2_p: self.tail(chi2, |chi2| Some(ChiSquared::new(p * q).ok()?.sf(chi2))),
+            chi2_p: self.design_effect(earlier).and_then(|effect| {
+                tail(chi2 / effect, |chi2| Some(ChiSquared::new(p * q).ok()?.sf(chi2)))
+            }),
         }
     }
 
@@ -193,15 +217,15 @@ impl<'a> Inference<'a> {
         let hotelling_lawley = if h > 1.0 {
             let b = (p + 2.0 * h) * (q + 2.0 * h) / (2.0 * (2.0 * h + 1.0) * (h - 1.0));
             let df2 = 4.0 + (p * q + 2.0) / (b - 1.0);
-            self.f_test(trace, trace * 2.0 * h / (df2 - 2.0), p * q, df2)
+            self.f_test(0, trace, trace * 2.0 * h / (df2 - 2.0), p * q, df2)
         } else {
-            self.f_test(trace, trace / s, p * q, 2.0 * (s * h + 1.0))
+            self.f_test(0, trace, trace / s, p * q, 2.0 * (s * h + 1.0))
         };
         OverallTests {
             wilks: self.sequential_test(0).wilks,
-            pillai: self.f_test(pillai, pillai / (s - pillai), p * q, s * (2.0 * h + s + 1.0)),
+            pillai: self.f_test(0, pillai, pillai / (s - pillai), p * q, s * (2.0 * h + s + 1.0)),
             hotelling_lawley,
-            roy: self.f_test(eigenvalues[0], eigenvalues[0], p.max(q), n - 1.0 - p.max(q)),
+            roy: self.f_test(0, eigenvalues[0], eigenvalues[0], p.max(q), n - 1.0 - p.max(q)),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod classical;
 mod covariance;
 mod declaration;
+mod dependence;
 mod envelope;
 pub mod error;
 mod f_tail;
@@ -46,7 +47,7 @@ pub use error::{Error, Result};
 #[doc(inline)]
 pub use inference::Inference;
 #[doc(inline)]
-pub use input::{Block, Convert, NewRows, Schema, Sets, View};
+pub use input::{Block, Convert, Dependence, NewRows, Schema, Sets, View};
 #[doc(inline)]
 pub use method::Estimator;
 #[doc(inline)]

@@ -53,7 +53,7 @@ note_kinds! {
     NotValidated = "not_validated",
     /// Rows come in groups, so formulas for independent rows do not hold.
     GroupedRows = "grouped_rows",
-    /// Rows have weights, which the parametric tests take to be precisions.
+    /// Rows have weights, and no design effect was computed for the parametric tests.
     WeightedRows = "weighted_rows",
     /// Held-out evidence comes from a sample of the rows.
     SampledEvidence = "sampled_evidence",
@@ -61,6 +61,12 @@ note_kinds! {
     NotConverged = "not_converged",
     /// A kernel was replaced by a low-rank approximation.
     ApproximateKernel = "approximate_kernel",
+    /// A few rows make most of a pair's correlation.
+    InfluentialRows = "influential_rows",
+    /// Rows differ in scale or weight, so the parametric tests were corrected or left out.
+    DesignEffect = "design_effect",
+    /// A column of ids repeats, and was taken for groups.
+    RepeatedIds = "repeated_ids",
     /// Neighbouring components are almost equally strong.
     NearTie = "near_tie",
     /// Other folds may well confirm another number of pairs.

@@ -15,6 +15,7 @@ pub enum Purpose {
     Jackknife,
     Sample,
     Start,
+    Signs,
 }
 
 /// The SplitMix64 finalizer.

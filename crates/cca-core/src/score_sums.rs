@@ -115,7 +115,7 @@ impl ScoreSums {
     }
 
     /// Scores that do not vary are no evidence either way, and count as 0.
-    fn pair_correlation(&self, a: usize, b: usize, component: usize) -> f64 {
+    pub(crate) fn pair_correlation(&self, a: usize, b: usize, component: usize) -> f64 {
         let (first, second) = (self.squares(a, component), self.squares(b, component));
         if first <= 0.0 || second <= 0.0 {
             return 0.0;

@@ -11,6 +11,7 @@ mod sets;
 mod view;
 
 pub use crate::labels::Label;
+pub use crate::sampling::Dependence;
 pub use conform::Term;
 pub use convert::Convert;
 pub use new_rows::NewRows;

@@ -4,11 +4,11 @@ use super::{Block, Schema, View};
 use crate::error::{Error, Mismatch, Result};
 use crate::labels::{Label, canonical, label_key};
 use crate::pick::Pick;
-use crate::sampling::Sampling;
+use crate::sampling::{Dependence, Given, Sampling, group_key};
 use faer::{MatMut, prelude::ReborrowMut};
-use fnv::{FnvBuildHasher, FnvHashMap};
+use fnv::FnvHashMap;
 use std::borrow::Cow;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::sync::Arc;
 
 /// Two or more sets of variables, measured on the same rows, and what goes with each row.
@@ -160,11 +160,53 @@ impl<'a> Sets<'a> {
     /// # Errors
     /// Unequal row counts.
     pub fn groups(self, labels: impl IntoIterator<Item = impl Hash>) -> Result<Self> {
-        // These keys are never stored, so any hash will do.
-        let key = |label| FnvBuildHasher::default().hash_one(label);
-        let keys: Vec<u64> = labels.into_iter().map(key).collect();
+        let keys: Vec<u64> = labels.into_iter().map(group_key).collect();
         self.check_rows("the list of groups", keys.len())?;
         Ok(Self { sampling: Sampling { groups: Some(keys.into()), ..self.sampling }, ..self })
+    }
+
+    /// Says whether neighbouring rows are alike. By default the checks and tuning find that out,
+    /// unless there are groups.
+    #[must_use]
+    pub fn dependence(self, dependence: Dependence) -> Self {
+        Self { sampling: Sampling { dependence, ..self.sampling }, ..self }
+    }
+
+    /// The numbers by which notes name the rows, such as their places in a file. By default they
+    /// count from 1.
+    ///
+    /// # Errors
+    /// Unequal row counts.
+    pub fn row_numbers(self, numbers: impl Into<Cow<'a, [u64]>>) -> Result<Self> {
+        let numbers = numbers.into();
+        self.check_rows("the list of row numbers", numbers.len())?;
+        Ok(Self { sampling: Sampling { numbers: Some(numbers), ..self.sampling }, ..self })
+    }
+
+    /// Your own folds for cross-validation: each has its training rows and its held-out rows,
+    /// counted from 0. A fold that holds a row out again begins a new repeat.
+    ///
+    /// # Errors
+    /// An empty list, a row that does not exist, or one that is twice in a fold.
+    pub fn folds(self, folds: impl IntoIterator<Item = (Vec<usize>, Vec<usize>)>) -> Result<Self> {
+        let rows = self.rows();
+        self.giving(|given| given.with_splits(folds.into_iter().collect(), rows))
+    }
+
+    /// Your own permutations, with which the permutation test is then run. Each lists all rows in a
+    /// new order, counted from 0 or from 1.
+    ///
+    /// # Errors
+    /// A list that is no permutation of the rows, or none that moves a row.
+    pub fn permutations(self, permutations: impl IntoIterator<Item = Vec<usize>>) -> Result<Self> {
+        let rows = self.rows();
+        self.giving(|given| given.with_permutations(permutations.into_iter().collect(), rows))
+    }
+
+    fn giving(mut self, add: impl FnOnce(Given) -> Result<Given>) -> Result<Self> {
+        let earlier = self.sampling.given.take().map(Arc::unwrap_or_clone);
+        self.sampling.given = Some(Arc::new(add(earlier.unwrap_or_default())?));
+        Ok(self)
     }
 
     /// Class labels, for the methods that use them. Resamples are stratified by class.

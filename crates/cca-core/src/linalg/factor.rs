@@ -268,3 +268,19 @@ pub fn complete(mut columns: Mat<f64>, count: usize) -> Mat<f64> {
     }
     columns
 }
+
+/// `W` such that `columns·W` is an orthonormal basis of their span, whatever their units and rank.
+pub(crate) fn whitener_of_columns(columns: &Mat<f64>) -> Mat<f64> {
+    /// A direction of unit columns with less than this squared length is lost to the squaring.
+    const DEPENDENT: f64 = 1e-12;
+    let scales: Vec<f64> =
+        columns.col_iter().map(|column| super::reciprocal(column.norm_l2())).collect();
+    let mut unit = columns.clone();
+    scale_columns(&mut unit, |j| scales[j]);
+    let axes =
+        (!scales.is_empty()).then(|| eigen(super::gram(unit.as_ref()).as_ref()).ok()).flatten();
+    let mut weights =
+        axes.map_or_else(|| Mat::zeros(scales.len(), 0), |axes| axes.whitener_above(DEPENDENT));
+    super::scale_rows(&mut weights, &scales);
+    weights
+}

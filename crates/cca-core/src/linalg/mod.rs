@@ -12,6 +12,7 @@ mod products;
 pub use factor::{Eigenpairs, cholesky, complete, eigen, solve_cholesky, whitener};
 pub(crate) use factor::{
     leading_log_minors, pivoted_cholesky, qr_in_place, rotate_out, solve_lower, solve_upper, svd,
+    whitener_of_columns,
 };
 pub(crate) use krylov::{FULL_ACCURACY, leading_right_vectors};
 pub use krylov::{Krylov, leading_eigen};

@@ -90,6 +90,7 @@ impl Problem<'_> {
             std_devs: self.std_devs.clone(),
             residual_std_devs: self.residual_std_devs.clone(),
             missing: Vec::new(),
+            design_effects: Vec::new(),
             settings: Default::default(),
             parameters: solution
                 .parameters

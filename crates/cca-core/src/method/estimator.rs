@@ -1,6 +1,6 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
-use super::{Needs, Problem, Training, checked_needs, fit_rows, solve};
+use super::{Needs, Problem, Training, checked_needs, fit_all, solve};
 use crate::error::{Error, Result};
 use crate::input::{Schema, Sets};
 use crate::model::Model;
@@ -63,7 +63,7 @@ pub trait Estimator: Send + Sync {
     /// # Errors
     /// Non-finite values, too few rows, a setting out of range, too many components.
     fn fit(&self, sets: &Sets) -> Result<Model> {
-        in_pool(sets.work(), || sets.on_weighted_rows(|rows| fit_rows(self, sets, rows, false)))
+        in_pool(sets.work(), || fit_all(self, sets))
     }
 
     /// Fits the method to a summary.

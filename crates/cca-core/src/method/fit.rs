@@ -36,6 +36,17 @@ pub(crate) fn solve(estimator: &(impl Estimator + ?Sized), training: &Training) 
     Ok(model)
 }
 
+/// Fits to all rows. Tuning holds rows out, so it must first know how they depend on each other.
+pub(crate) fn fit_all(estimator: &(impl Estimator + ?Sized), sets: &Sets) -> Result<Model> {
+    let needs = checked_needs(estimator, &sets.schema)?;
+    sets.on_weighted_rows(|rows| match needs.folds {
+        true => {
+            fit_with(estimator, needs, &sets.in_units(sets.examine(rows)?, rows, 0), rows, false)
+        }
+        false => fit_with(estimator, needs, sets, rows, false),
+    })
+}
+
 /// Fits to rows that all have positive weight.
 pub(crate) fn fit_rows(
     estimator: &(impl Estimator + ?Sized),
@@ -43,7 +54,17 @@ pub(crate) fn fit_rows(
     rows: Pick,
     resample: bool,
 ) -> Result<Model> {
-    let (options, needs) = (estimator.options(), checked_needs(estimator, &sets.schema)?);
+    fit_with(estimator, checked_needs(estimator, &sets.schema)?, sets, rows, resample)
+}
+
+fn fit_with(
+    estimator: &(impl Estimator + ?Sized),
+    needs: Needs,
+    sets: &Sets,
+    rows: Pick,
+    resample: bool,
+) -> Result<Model> {
+    let options = estimator.options();
     if rows.len() < 3 {
         return Err(Error::TooFewRows { rows: rows.len(), needed: 3 });
     }

@@ -11,7 +11,7 @@ use crate::threads::{chunks, fan_out};
 pub(crate) struct FourthMoments {
     preparation: Preparation,
     scales: Vec<Vec<f64>>,
-    sums: Vec<f64>,
+    pub sums: Vec<f64>,
     weight: f64,
 }
 

@@ -51,6 +51,9 @@ pub struct Model {
     pub(crate) criterion: Vec<f64>,
     /// For a canonical method, all correlations, however few were kept.
     pub(crate) spectrum: Vec<f64>,
+    /// What divides each sequential test's statistic, the last serving all later ones. NaN leaves
+    /// no valid test. Empty until a validation has looked at the rows.
+    pub(crate) design_effects: Vec<f64>,
     pub(crate) test_statistic: Option<f64>,
     pub(crate) preparation: Preparation,
     pub(crate) std_devs: Vec<f64>,
@@ -158,10 +161,21 @@ impl Model {
     }
 
     /// Standard errors and significance tests, which hold for classical CCA only.
+    ///
+    /// A [`Validation`](crate::Validation) looks at the rows, and corrects or withholds the p-values
+    /// where they need it. A plain fit takes rows to be independent and alike, and gives no p-value
+    /// for rows with weights or groups.
     pub fn inference(&self) -> Option<Inference<'_>> {
         let ranks = [self.sets[0].rank, self.sets[1].rank];
-        let (rows, independent) = (self.degrees_of_freedom + 1, !self.design.grouped);
-        self.tags.canonical.then(|| Inference::new(&self.spectrum, rows, ranks, independent))
+        let effects = match &self.design_effects[..] {
+            _ if self.design.grouped => &[f64::NAN],
+            [] if self.design.weighted => &[f64::NAN],
+            [] => &[1.0],
+            effects => effects,
+        };
+        self.tags
+            .canonical
+            .then(|| Inference::new(&self.spectrum, self.degrees_of_freedom + 1, ranks, effects))
     }
 
     /// Every setting that had an effect, as it was asked for: `ridge` may be `cv`, say. A model that

@@ -4,19 +4,25 @@
 //! looks at groups, weights or classes itself.
 
 mod assigner;
-mod permuter;
+mod dependence;
+mod given;
+mod null_draws;
 mod tuning;
 mod units;
 
 pub(crate) use assigner::{Assigner, Factor};
-pub(crate) use permuter::Permuter;
+pub use dependence::Dependence;
+pub(crate) use dependence::{Finding, TOO_PERSISTENT};
+pub(crate) use given::{Given, Split};
+pub(crate) use null_draws::{Rearrangement, Scheme};
 pub(crate) use tuning::{TUNING_FOLDS, enough_for_tuning};
 pub(crate) use units::Units;
 
-use crate::error::{Mismatch, Result};
+use crate::error::{Error, Mismatch, Result};
 use crate::pick::Pick;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 /// Up to this many rows are shuffled as a whole. More get their folds as they come, so that a
@@ -60,6 +66,13 @@ pub(crate) struct Sampling<'a> {
     pub class_labels: Option<Arc<BTreeMap<u64, Arc<str>>>>,
     /// Tuning folds that were fixed for all rows, so that every resample keeps them.
     pub tuning_folds: Option<Cow<'a, [u32]>>,
+    /// What users call the rows, if not 1, 2, 3…
+    pub numbers: Option<Cow<'a, [u64]>>,
+    pub dependence: Dependence,
+    /// Units that were found stand in `groups`.
+    pub finding: Finding,
+    /// It refers to all rows, so no selection of them has it.
+    pub given: Option<Arc<Given>>,
 }
 
 impl Sampling<'_> {
@@ -91,6 +104,26 @@ impl Sampling<'_> {
         self.classes.as_ref().map(|classes| classes[row])
     }
 
+    pub fn number(&self, row: usize) -> u64 {
+        self.numbers.as_ref().map_or(row as u64 + 1, |numbers| numbers[row])
+    }
+
+    /// The user's own folds and permutations count all rows, which is no use once `that` holds.
+    pub fn refuse_given(&self, that: &str) -> Result<()> {
+        let expected = || format!("left out where {that}");
+        self.given.as_ref().map_or(Ok(()), |_| {
+            Err(Error::option("a list of folds or permutations", "given", expected()))
+        })
+    }
+
+    pub fn given_splits(&self) -> &[Split] {
+        self.given.as_ref().map_or(&[], |given| &given.splits)
+    }
+
+    pub fn given_permutations(&self) -> &[Vec<usize>] {
+        self.given.as_ref().map_or(&[], |given| &given.permutations)
+    }
+
     pub fn borrowed(&self) -> Sampling<'_> {
         Sampling {
             weights: self.weights.as_deref().map(Into::into),
@@ -98,6 +131,10 @@ impl Sampling<'_> {
             classes: self.classes.as_deref().map(Into::into),
             class_labels: self.class_labels.clone(),
             tuning_folds: self.tuning_folds.as_deref().map(Into::into),
+            numbers: self.numbers.as_deref().map(Into::into),
+            dependence: self.dependence,
+            finding: self.finding,
+            given: self.given.clone(),
         }
     }
 
@@ -112,12 +149,16 @@ impl Sampling<'_> {
             classes: empty(&self.classes),
             class_labels: self.class_labels.clone(),
             tuning_folds: empty(&self.tuning_folds),
+            numbers: empty(&self.numbers),
+            dependence: self.dependence,
+            finding: self.finding,
+            given: None,
         }
     }
 
     /// Refuses rows that come with other lists than these.
     pub fn check_alike(&self, other: &Sampling) -> Result<()> {
-        let lists = |own: &Sampling| (own.design(), own.classes.is_some());
+        let lists = |own: &Sampling| (own.design(), own.classes.is_some(), own.numbers.is_some());
         if lists(self) == lists(other) { Ok(()) } else { Err(Mismatch::BatchSampling.into()) }
     }
 
@@ -131,6 +172,7 @@ impl Sampling<'_> {
         extend(&mut self.groups, &other.groups, rows);
         extend(&mut self.classes, &other.classes, rows);
         extend(&mut self.tuning_folds, &other.tuning_folds, rows);
+        extend(&mut self.numbers, &other.numbers, rows);
         if let Some((known, new)) = self.class_labels.as_mut().zip(other.class_labels.as_ref())
             && !Arc::ptr_eq(known, new)
         {
@@ -153,4 +195,9 @@ pub(crate) fn positions(labels: impl IntoIterator<Item = usize>) -> Vec<Vec<usiz
         lists[label].push(position);
     }
     lists
+}
+
+/// These keys are never compared across releases, so any hash will do.
+pub(crate) fn group_key(label: impl Hash) -> u64 {
+    fnv::FnvBuildHasher::default().hash_one(label)
 }

@@ -14,7 +14,7 @@ pub(crate) struct Units {
     /// For each picked row.
     pub of_row: Vec<usize>,
     /// For each unit, the class of its first row; both are numbered as they first appear.
-    strata: Vec<usize>,
+    pub strata: Vec<usize>,
 }
 
 fn number(keys: impl Iterator<Item = u64>) -> Vec<usize> {

@@ -1,8 +1,10 @@
 //! A fit together with its checks.
 
 use super::{Bootstrap, CrossValidation, Permutation, SplitHalf, Verdict};
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::note::Note;
+use crate::sampling::Finding;
 
 /// A model, the checks that were run on it, and what they mean.
 ///
@@ -33,17 +35,18 @@ pub struct Analysis {
     pub notes: Vec<Note>,
     /// The conclusion.
     pub verdict: Verdict,
+    pub(super) finding: Finding,
 }
 
 impl From<Model> for Analysis {
     /// An analysis without checks.
     fn from(model: Model) -> Self {
-        Self::begun(model).concluded()
+        Self::begun(model, Finding::Unexamined).concluded()
     }
 }
 
 impl Analysis {
-    pub(super) fn begun(model: Model) -> Self {
+    pub(super) fn begun(model: Model, finding: Finding) -> Self {
         Self {
             model,
             cross_validation: None,
@@ -52,7 +55,19 @@ impl Analysis {
             bootstrap: None,
             notes: Vec::new(),
             verdict: Verdict::default(),
+            finding,
         }
+    }
+
+    /// The same checks beside a fit to the same rows without the covariates that only they needed.
+    pub(super) fn with_model(self, mut model: Model) -> Result<Self> {
+        let (asked, available) = (model.components(), self.model.components());
+        if asked != available {
+            return Err(Error::TooManyComponents { asked, available });
+        }
+        // Its tests would count degrees of freedom that the rows do not have.
+        model.design_effects = vec![f64::NAN];
+        Ok(Self { model, ..self })
     }
 
     /// The model's notes, then those on the checks.

@@ -1,37 +1,25 @@
 //! 95% intervals from resampled rows or groups.
 
 use super::matching::Profile;
-use super::order_statistics::{OrderStatistics, TAIL};
+use super::order_statistics::OrderStatistics;
 use super::partition::{Partition, RowPartition};
 use super::plan::Plan;
-use super::resample::{Draws, Running};
+use super::resample::{Draws, Interval, NORMAL_QUANTILE, Running, fisher_z, t_factor};
 use crate::error::{Degeneracy, Error, Result};
 use crate::input::Sets;
 use crate::method::fit_rows;
 use crate::model::Model;
 use crate::note::Note;
+use crate::note::NoteKind;
 use crate::pick::Pick;
 use crate::random::Purpose;
+use crate::sampling::TOO_PERSISTENT;
 use crate::sampling::Units;
 use crate::score_sums::ScoreSums;
 use faer::Mat;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// Keeps Fisher's z finite.
-const LARGEST_CORRELATION: f64 = 1.0 - 1e-15;
-/// The 97.5% point of the standard normal distribution.
-const NORMAL_QUANTILE: f64 = 1.96;
 /// More parts hardly change the variance, whose t factor is then within 1% of the normal one.
 const JACKKNIFE_PARTS: usize = 200;
-
-/// The ends of a 95% interval; NaN where too few draws gave the quantity.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Interval<T> {
-    /// The lower end.
-    pub low: T,
-    /// The upper end.
-    pub high: T,
-}
 
 /// 95% intervals. Matrices have a row for each variable, set after set, and a column for each
 /// component.
@@ -43,16 +31,14 @@ pub struct Bootstrap {
     /// Corrected for bias on Fisher's z: by the jackknife for classical CCA; else by the basic
     /// bootstrap, widened down to what the rows left out of the draws support.
     pub correlations: Vec<Interval<f64>>,
-    /// Percentiles of the standardized weights; kernel models have none.
+    /// As for the loadings, or percentiles for a method that selects variables. Nonlinear models have
+    /// none.
     pub standardized_weights: Option<Interval<Mat<f64>>>,
-    /// Percentiles of the loadings.
+    /// Resampled loadings shrink, so each is the estimate less that bias, plus or minus a multiple
+    /// of the draws' standard deviation.
     pub loadings: Interval<Mat<f64>>,
     /// For a sparse method, the fraction of draws in which a weight is not zero.
     pub selection_frequencies: Option<Mat<f64>>,
-}
-
-fn fisher_z(correlation: f64) -> f64 {
-    correlation.clamp(-LARGEST_CORRELATION, LARGEST_CORRELATION).atanh()
 }
 
 /// A draw's correlations on the rows that it did not pick.
@@ -67,6 +53,25 @@ fn on_rows_left_out(model: &mut Model, sets: &Sets, drawn: &Sets) -> Result<Vec<
     Ok((0..sums.components()).map(|k| sums.correlation(k)).collect())
 }
 
+/// Normal intervals around the estimates less the bias of their draws, within `±bound`.
+fn less_bias(
+    estimates: &Mat<f64>,
+    draws: &[Running],
+    units: usize,
+    bound: f64,
+) -> Interval<Mat<f64>> {
+    let drawn: Vec<_> = draws.iter().map(|own| own.estimates(estimates.nrows())).collect();
+    // The bootstrap's variance has the divisor n.
+    let factor = t_factor(units) * (units as f64 / (units - 1) as f64).sqrt();
+    let [low, high] = [-factor, factor].map(|factor| {
+        Mat::from_fn(estimates.nrows(), estimates.ncols(), |i, k| {
+            (2.0 * estimates[(i, k)] - drawn[k][i].mean + factor * drawn[k][i].spread)
+                .clamp(-bound, bound)
+        })
+    });
+    Interval { low, high }
+}
+
 pub(super) fn run(
     plan: &Plan,
     sets: &Sets,
@@ -75,6 +80,13 @@ pub(super) fn run(
 ) -> Result<Option<Bootstrap>> {
     let (estimator, count) = (plan.estimator, plan.validation.bootstrap);
     if count == 0 {
+        return Ok(None);
+    }
+    if plan.finding.is_persistent() {
+        notes.push(Note::new(
+            NoteKind::NotValidated,
+            format!("There is no bootstrap: {TOO_PERSISTENT}."),
+        ));
         return Ok(None);
     }
     let units = sets.sampling.units(sets.all());
@@ -88,12 +100,11 @@ pub(super) fn run(
     let (counts, full) = (units.bootstrap(plan.validation.settled_seed()), Profile::of(model));
     let (variables, components) = full.loadings.shape();
     let extremes = |quantities| OrderStatistics::new(quantities, count);
-    let (mut correlations, mut loadings) =
-        (extremes(components)?, extremes(variables * components)?);
-    let mut weights =
-        full.weights.as_ref().map(|_| extremes(variables * components)).transpose()?;
-    let mut selected =
-        model.tags.selects_variables.then(|| Mat::<f64>::zeros(variables, components));
+    let (mut correlations, is_sparse) = (extremes(components)?, model.tags.selects_variables);
+    let (mut loadings, mut weights) =
+        (vec![Running::default(); components], vec![Running::default(); components]);
+    let mut sparse_weights = is_sparse.then(|| extremes(variables * components)).transpose()?;
+    let mut selected = is_sparse.then(|| Mat::<f64>::zeros(variables, components));
     let mut held_out = Running::default();
     let draw = |draw| {
         // As a weight, a repeated row cannot fall on both sides of a tuning fold.
@@ -122,9 +133,10 @@ pub(super) fn run(
             matches.into_iter().enumerate().filter_map(|(k, found)| Some((k, found?)))
         {
             correlations.push(k, [fisher_z(drawn[j])].into_iter());
-            loadings
-                .push(k * variables, profile.loadings.col(j).iter().map(|loading| sign * loading));
-            if let (Some(extremes), Some(drawn)) = (&mut weights, &profile.weights) {
+            loadings[k].push(profile.loadings.col(j).iter().map(|loading| sign * loading));
+            let Some(drawn) = &profile.weights else { continue };
+            weights[k].push(drawn.col(j).iter().map(|weight| sign * weight));
+            if let Some(extremes) = &mut sparse_weights {
                 extremes.push(k * variables, drawn.col(j).iter().map(|weight| sign * weight + 0.0));
                 let counts = selected.iter_mut().flat_map(|selected| selected.col_as_slice_mut(k));
                 counts
@@ -165,8 +177,14 @@ pub(super) fn run(
                 .collect(),
             false => model.correlations.iter().enumerate().map(basic).collect(),
         },
-        standardized_weights: weights.map(|extremes| extremes.intervals(variables, components)),
-        loadings: loadings.intervals(variables, components),
+        standardized_weights: match sparse_weights {
+            Some(extremes) => Some(extremes.intervals(variables, components)),
+            None => full
+                .weights
+                .as_ref()
+                .map(|own| less_bias(own, &weights, units.count(), f64::INFINITY)),
+        },
+        loadings: less_bias(&full.loadings, &loadings, units.count(), 1.0),
         selection_frequencies: selected,
     }))
 }
@@ -199,7 +217,7 @@ fn jackknife(
         running.push(correlations.into_iter().map(fisher_z))
     })?;
     let parts = count as f64;
-    let t = StudentsT::new(0.0, 1.0, parts - 1.0).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL));
+    let t = t_factor(count);
     let interval = |(estimate, correlation): (super::Estimate, &f64)| {
         let centre = (parts * fisher_z(*correlation) - (parts - 1.0) * estimate.mean).max(0.0);
         let margin = t * estimate.spread * (parts - 1.0) / parts.sqrt();

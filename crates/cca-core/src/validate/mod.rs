@@ -1,18 +1,23 @@
 //! Is the result real? Cross-validation, split-half, permutations and the bootstrap.
 
 mod analysis;
+mod assumptions;
 mod bootstrap;
 mod buckets;
 mod cross;
+mod design_effect;
 mod evidence;
+mod influence;
 mod matching;
 mod order_statistics;
 mod partition;
 mod permutation;
 mod plan;
+mod random_intercepts;
 mod resample;
-mod restore;
 mod run;
+mod sample;
+mod second_pass;
 mod slicer;
 mod split_half;
 mod statistic;
@@ -20,11 +25,12 @@ mod stream;
 mod verdict;
 
 pub use analysis::Analysis;
-pub use bootstrap::{Bootstrap, Interval};
+pub use bootstrap::Bootstrap;
 pub use buckets::Buckets;
-pub use cross::CrossValidation;
+pub use cross::{CrossValidation, PairValidation};
 pub use permutation::Permutation;
-pub use resample::Estimate;
+pub use resample::{Estimate, Interval};
+pub use second_pass::SecondPass;
 pub use split_half::SplitHalf;
 pub use stream::Stream;
 pub use verdict::Verdict;

@@ -7,7 +7,7 @@ use crate::memory::ensure_memory;
 use faer::Mat;
 
 /// The fraction of draws beyond each end of an interval.
-pub(super) const TAIL: f64 = 0.025;
+const TAIL: f64 = 0.025;
 
 /// The lowest and highest values of many quantities: all that their percentiles need.
 pub(super) struct OrderStatistics {

@@ -1,16 +1,17 @@
 //! Permutation tests: stepwise for classical CCA (Winkler et al. 2020), of the first pair
 //! otherwise.
 
+use super::design_effect::share_a_row_scale;
 use super::plan::Plan;
 use super::resample::{Draws, quantile};
-use super::statistic::statistic;
+use super::statistic::{Statistic, statistics};
 use crate::error::Result;
 use crate::input::Sets;
 use crate::memory::ensure_memory;
 use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::prepare::Prepared;
-use crate::sampling::Permuter;
+use crate::sampling::Scheme;
 
 /// A log-determinant near 0 has this absolute error; other statistics have units.
 const LOG_DETERMINANT_ROUNDING: f64 = 1e-13;
@@ -21,7 +22,7 @@ const FEWEST_NULL_DRAWS: usize = 19;
 /// Shuffles whose first correlation is kept, to show what chance gives.
 const NULL_DRAWS: usize = 200;
 
-/// A test of the hypothesis that the sets are independent.
+/// A test of the hypothesis that the sets are unrelated.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Permutation {
@@ -48,29 +49,48 @@ pub(super) fn run(
         p_values: vec![None; model.components()],
         null_correlation: None,
     };
-    let permuter = Permuter::new(&sets.sampling, plan.validation.settled_seed());
-    if let Some(count) = permuter.too_few() {
-        let message = format!(
-            "There is no permutation p-value: only groups of equal size can be swapped, and \
-                 these allow {count} arrangements where {} are needed.",
-            Permuter::FEWEST_ARRANGEMENTS
-        );
-        notes.push(Note::new(NoteKind::NotValidated, message));
-        return Ok(Some(result));
-    }
+    let schemes = match sets.sampling.null_schemes(sets.rows(), || share_a_row_scale(model, sets)) {
+        Ok(schemes) => schemes,
+        Err(cause) => {
+            notes.push(Note::new(
+                NoteKind::NotValidated,
+                format!("There is no permutation p-value: {cause}."),
+            ));
+            return Ok(Some(result));
+        }
+    };
     // What the steps learn does not depend on the order of the rows.
     let prepared = Prepared::learn(estimator.options(), sets, sets.all())?;
     let sets = prepared.as_ref().map_or_else(|| sets.borrowed(), |prepared| prepared.rows.sets());
     // The scores or residuals of all rows, what they are made from, and a shuffled copy.
     let copy = sets.rows() * sets.schema.width();
     ensure_memory("a permutation test", 3 * copy, "use a sample of the rows")?;
-    let statistic = statistic(estimator, &sets, model)?;
-    let (observed, _) = statistic(&|rows, _| (0..rows).collect(), false)?;
+    for (scheme, statistic) in schemes.iter().zip(statistics(estimator, &sets, model, &schemes)?) {
+        let (p_values, null) = test(plan, model, scheme, &statistic, notes)?;
+        for (largest, p) in result.p_values.iter_mut().zip(p_values) {
+            *largest = Some(largest.map_or(p, |largest| largest.max(p)));
+        }
+        result.null_correlation = result.null_correlation.into_iter().chain(null).reduce(f64::max);
+    }
+    Ok(Some(result))
+}
+
+/// The p-values under one scheme, and the first correlation that 95% of its draws stay below.
+fn test(
+    plan: &Plan,
+    model: &Model,
+    scheme: &Scheme,
+    statistic: &Statistic,
+    notes: &mut Vec<Note>,
+) -> Result<(Vec<f64>, Option<f64>)> {
+    let (estimator, count, seed) =
+        (plan.estimator, plan.validation.permutations, plan.validation.settled_seed());
+    let (observed, _) = statistic(None, false)?;
     let (mut as_extreme, mut fitted, mut nulls) = (vec![0_usize; observed.len()], 0, Vec::new());
     let rounding = if model.tags.canonical { LOG_DETERMINANT_ROUNDING } else { 0.0 };
     let draw = |draw: usize| {
         statistic(
-            &|rows, set| permuter.order(rows, draw * sets.schema.sets + set),
+            Some(&|rows, set| scheme.draw(rows, seed, draw, (set, model.schema.sets))),
             draw < NULL_DRAWS,
         )
     };
@@ -94,16 +114,11 @@ pub(super) fn run(
         *most = count.max(*most);
         Some(*most)
     });
-    let p_values = running_maximum.map(|count| Some((1 + count) as f64 / f64::from(1 + fitted)));
-    if model.tags.canonical {
-        let turns = observed.len() / model.spectrum.len();
-        result.p_values =
-            p_values.skip(turns - 1).step_by(turns).take(model.components()).collect();
-    } else {
-        result.p_values[0] = p_values.last().flatten();
-    }
+    let p_values = running_maximum.map(|count| (1 + count) as f64 / f64::from(1 + fitted));
+    // Each step has a statistic for each set that stays in place.
+    let turns = observed.len() / model.spectrum.len().max(1);
     nulls.sort_by(f64::total_cmp);
-    result.null_correlation =
+    let null =
         (nulls.len() >= FEWEST_NULL_DRAWS).then(|| quantile(nulls.len(), 0.95, |rank| nulls[rank]));
-    Ok(Some(result))
+    Ok((p_values.skip(turns - 1).step_by(turns).collect(), null))
 }

@@ -4,91 +4,141 @@ use super::Validation;
 use super::buckets::Buckets;
 use super::partition::{Choice, MomentPartition, Partition, RowPartition, SlicedRows, others};
 use super::slicer::Slicer;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::Sets;
-use crate::method::{Estimator, checked_needs};
-use crate::random::{Purpose, shuffled};
-use crate::sampling::{SHORT_DATA, TUNING_FOLDS, Units};
-use std::borrow::Cow;
+use crate::method::{Estimator, Needs, checked_needs};
+use crate::random::Purpose;
+use crate::sampling::{Finding, SHORT_DATA, Split, TUNING_FOLDS, Units};
 
 /// By default cross-validation is repeated while all repeats together have at most this many cells.
 const REPEATED_CELLS: usize = 1_000_000;
 /// The most repeats by default, and the same for methods that tune or work on the rows.
 const DEFAULT_REPEATS: [usize; 2] = [10, 3];
 
+/// Slices of one of the plan's partitions.
+pub(super) struct Fold {
+    pub repeat: usize,
+    pub partition: usize,
+    pub training: Choice,
+    pub held_out: Choice,
+}
+
 pub(super) struct Plan<'a> {
     pub validation: Validation,
     pub estimator: &'a dyn Estimator,
-    /// One for each repeat of cross-validation.
+    pub finding: Finding,
+    /// One for each repeat of cross-validation, or for each of the user's own folds.
     pub partitions: Vec<Box<dyn Partition + 'a>>,
-    /// Short data, of which each split is a shuffle of its own. Long data's are unions of slices.
-    short: Option<(&'a Sets<'a>, Units)>,
+    pub has_given_folds: bool,
+    /// Rows of which each split is a shuffle of its own. Long data's are unions of slices.
+    shuffled: Option<(&'a Sets<'a>, Units)>,
 }
 
 impl<'a> Plan<'a> {
-    /// For rows in memory, all of positive weight.
-    pub fn of_rows(
+    /// Calls `job` with the plan for rows in memory, which have their units and positive weights.
+    pub fn of_rows<T>(
         validation: Validation,
-        estimator: &'a dyn Estimator,
-        sets: &'a Sets<'a>,
-    ) -> Result<Self> {
+        estimator: &dyn Estimator,
+        sets: &Sets,
+        job: impl FnOnce(&Plan) -> Result<T>,
+    ) -> Result<T> {
         let (needs, options) = (checked_needs(estimator, &sets.schema)?, estimator.options());
-        if sets.rows() <= SHORT_DATA {
-            return Ok(Self::shuffled(validation, estimator, sets, needs.folds || needs.rows));
+        let has_own_folds = validation.fold_count() > 1 && sets.sampling.given_splits().is_empty();
+        if sets.rows() <= SHORT_DATA || !has_own_folds {
+            return job(&Plan::shuffled(validation, estimator, sets, needs));
         }
         if needs.holding_rows(options).is_none() {
             let mut buckets = Buckets::unchecked(estimator, &validation, &sets.schema)?;
+            buckets.finding = sets.sampling.finding;
             let held = SlicedRows { slices: buckets.add(sets, sets.all())?, sets: sets.borrowed() };
-            return Self::of_buckets(estimator, Cow::Owned(buckets), Some(held), |take| take(sets));
+            // A pass in batches takes no permutations of the user's.
+            let mut plain = sets.borrowed();
+            plain.sampling.given = None;
+            buckets.read_again(estimator, |take| take(&plain))?;
+            return job(&Plan::of_buckets(estimator, &buckets, Some(held)));
         }
         let mut slicer = Slicer::new(&validation, needs.folds.then_some(options.seed));
         let (cells, mut sets) = (slicer.assign(&sets.sampling, sets.all()), sets.borrowed());
         sets.sampling.tuning_folds =
             needs.folds.then(|| cells.iter().map(|cell| cell % TUNING_FOLDS as u32).collect());
+        let finding = sets.sampling.finding;
         let partition = RowPartition::new(estimator, sets, slicer.slices_of(cells), slicer.slices);
-        Ok(Self { validation, estimator, partitions: vec![Box::new(partition)], short: None })
+        job(&Plan::of_slices(validation, estimator, finding, Box::new(partition)))
     }
 
-    /// `reread` must hand over all rows again, and is called only for a method that needs it.
-    pub fn of_buckets<E: From<Error>>(
+    pub fn of_buckets(
         estimator: &'a dyn Estimator,
-        buckets: Cow<'a, Buckets>,
+        buckets: &'a Buckets,
         held: Option<SlicedRows<'a>>,
-        reread: impl FnOnce(&mut dyn FnMut(&Sets) -> Result<()>) -> Result<(), E>,
-    ) -> Result<Self, E> {
-        let any = buckets.any().ok_or(Error::TooFewRows { rows: 0, needed: 3 })?;
-        let (validation, needs) = (buckets.validation, checked_needs(estimator, any.schema())?);
-        let mut partition = MomentPartition::new(estimator, buckets, held);
-        if needs.fourth_moments {
-            partition.read_again(fitted_choices(&validation, &partition), reread)?;
+    ) -> Self {
+        let partition = MomentPartition::new(estimator, buckets, held);
+        Self::of_slices(buckets.validation, estimator, buckets.joint_finding(), Box::new(partition))
+    }
+
+    fn of_slices(
+        validation: Validation,
+        estimator: &'a dyn Estimator,
+        finding: Finding,
+        partition: Box<dyn Partition + 'a>,
+    ) -> Self {
+        Self {
+            validation,
+            estimator,
+            finding,
+            partitions: vec![partition],
+            has_given_folds: false,
+            shuffled: None,
         }
-        Ok(Self { validation, estimator, partitions: vec![Box::new(partition)], short: None })
     }
 
     fn shuffled(
         validation: Validation,
         estimator: &'a dyn Estimator,
         sets: &'a Sets<'a>,
-        costly: bool,
+        needs: Needs,
     ) -> Self {
-        let (units, folds) = (sets.sampling.units(sets.all()), validation.fold_count());
-        let cells = sets.rows() * sets.schema.width();
-        let affordable = (SHORT_DATA / sets.rows().max(1)).min(REPEATED_CELLS / cells.max(1));
-        let by_default = affordable.clamp(1, DEFAULT_REPEATS[usize::from(costly)]);
-        let repeats =
-            if folds < units.count() { validation.repeats.unwrap_or(by_default) } else { 1 };
-        let partition = |repeat| -> Box<dyn Partition> {
-            let slices =
-                units.assign_folds(folds, validation.settled_seed(), Purpose::Folds, repeat);
-            Box::new(RowPartition::new(
-                estimator,
-                sets.borrowed(),
-                slices,
-                folds.min(units.count()),
-            ))
+        let partition = |slices, count| -> Box<dyn Partition> {
+            Box::new(RowPartition::new(estimator, sets.borrowed(), slices, count))
         };
-        let partitions = (0..repeats).map(partition).collect();
-        Self { validation, estimator, partitions, short: Some((sets, units)) }
+        let (units, folds) = (sets.sampling.units(sets.all()), validation.fold_count());
+        let affordable = (SHORT_DATA / sets.rows().max(1))
+            .min(REPEATED_CELLS / (sets.rows() * sets.schema.width()).max(1));
+        let by_default =
+            affordable.clamp(1, DEFAULT_REPEATS[usize::from(needs.folds || needs.rows)]);
+        let repeats = if (2..units.count()).contains(&folds) {
+            validation.repeats.unwrap_or(by_default)
+        } else {
+            1
+        };
+        let own = |repeat| match folds {
+            1 => partition(vec![0; sets.rows()], 1),
+            _ => partition(
+                units.assign_folds(folds, validation.settled_seed(), Purpose::Folds, repeat),
+                folds.min(units.count()),
+            ),
+        };
+        // The slices are the training rows, the held-out rows, and any others.
+        let given = |(training, held_out): &Split| {
+            let mut slices = vec![2; sets.rows()];
+            training.iter().for_each(|&row| slices[row] = 0);
+            held_out.iter().for_each(|&row| slices[row] = 1);
+            partition(slices, 3)
+        };
+        let splits = sets.sampling.given_splits();
+        let partitions = if splits.is_empty() {
+            (0..repeats).map(own).collect()
+        } else {
+            splits.iter().map(given).collect()
+        };
+        let (finding, has_given_folds) = (sets.sampling.finding, !splits.is_empty());
+        Self {
+            validation,
+            estimator,
+            finding,
+            partitions,
+            has_given_folds,
+            shuffled: Some((sets, units)),
+        }
     }
 
     /// The partition of the fit itself, and of the first repeat.
@@ -96,44 +146,56 @@ impl<'a> Plan<'a> {
         &*self.partitions[0]
     }
 
-    /// The folds that have rows, which are the same slices in each repeat.
-    pub fn folds(&self) -> Vec<Choice> {
-        folds(&self.validation, self.first())
+    /// The folds that have rows, repeat after repeat.
+    pub fn folds(&self) -> Vec<Fold> {
+        if let Some((sets, _)) = self.shuffled.as_ref().filter(|_| self.has_given_folds) {
+            return given_folds(sets);
+        }
+        let choices = self.validation.fold_choices(self.first().slice_rows());
+        let of_repeat = |repeat| {
+            let fold = move |choice: &Choice| Fold {
+                repeat,
+                partition: repeat,
+                training: others(choice),
+                held_out: choice.clone(),
+            };
+            choices.iter().map(fold)
+        };
+        (0..self.partitions.len()).flat_map(of_repeat).collect()
+    }
+
+    /// The mean fraction of the rows to which these folds are fitted.
+    pub fn training_fraction(&self, folds: &[Fold]) -> f64 {
+        let fraction = |fold: &Fold| {
+            let rows = self.partitions[fold.partition].slice_rows();
+            let chosen = rows.iter().zip(&fold.training).filter(|(_, chosen)| **chosen);
+            chosen.map(|(rows, _)| rows).sum::<usize>() as f64 / rows.iter().sum::<usize>() as f64
+        };
+        folds.iter().map(fraction).sum::<f64>() / folds.len() as f64
     }
 
     /// Calls `job` with a partition, and one half of it.
     pub fn with_half<T>(&self, draw: usize, job: impl FnOnce(&dyn Partition, &[bool]) -> T) -> T {
-        let Some((sets, units)) = &self.short else {
-            return job(self.first(), &half(&self.validation, self.first(), draw));
+        let Some((sets, units)) = &self.shuffled else {
+            return job(self.first(), &self.validation.half(self.first().slice_rows(), draw));
         };
         let halves = units.assign_folds(2, self.validation.settled_seed(), Purpose::Halves, draw);
         job(&RowPartition::new(self.estimator, sets.borrowed(), halves, 2), &[true, false])
     }
 }
 
-fn folds(validation: &Validation, partition: &dyn Partition) -> Vec<Choice> {
-    let (count, slices) = (validation.fold_count(), partition.slice_rows());
-    let filled = (0..count.min(slices.len()))
-        .filter(|&fold| slices[fold..].iter().step_by(count).any(|rows| *rows > 0));
-    filled.map(|fold| (0..slices.len()).map(|slice| slice % count == fold).collect()).collect()
-}
-
-/// Half of the slices: in random order, each joins the half that has fewer rows.
-fn half(validation: &Validation, partition: &dyn Partition, draw: usize) -> Choice {
-    let slices = partition.slice_rows();
-    let (mut half, mut lead) = (vec![false; slices.len()], 0_i64);
-    for slice in shuffled(half.len(), validation.settled_seed(), Purpose::Halves, draw) {
-        half[slice] = lead <= 0;
-        lead += slices[slice] as i64 * if half[slice] { 1 } else { -1 };
-    }
-    half
-}
-
-/// Every choice of slices that will be fitted.
-fn fitted_choices(validation: &Validation, partition: &dyn Partition) -> Vec<Choice> {
-    let training = folds(validation, partition).into_iter().map(|fold| others(&fold));
-    let halves = (0..validation.split_half)
-        .map(|draw| half(validation, partition, draw))
-        .flat_map(|half| [others(&half), half]);
-    training.chain(halves).chain([partition.everything()]).collect()
+/// A fold that holds a row out again begins a new repeat.
+fn given_folds(sets: &Sets) -> Vec<Fold> {
+    let (mut last_held_out, mut repeat) = (vec![None; sets.rows()], 0);
+    let fold = |(partition, (_, held_out)): (usize, &Split)| {
+        repeat += usize::from(held_out.iter().any(|&row| last_held_out[row] == Some(repeat)));
+        held_out.iter().for_each(|&row| last_held_out[row] = Some(repeat));
+        Fold {
+            repeat,
+            partition,
+            training: vec![true, false, false],
+            held_out: vec![false, true, false],
+        }
+    };
+    sets.sampling.given_splits().iter().enumerate().map(fold).collect()
 }

@@ -7,7 +7,11 @@ use crate::model::Model;
 use crate::monitor::Progress;
 use crate::note::{Note, NoteKind};
 use crate::threads::{chunks, fan_out, threads};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// The 97.5% point of the standard normal distribution.
+pub(super) const NORMAL_QUANTILE: f64 = 1.96;
 
 /// A run of draws.
 pub(super) struct Draws<'a> {
@@ -98,7 +102,7 @@ pub struct Estimate {
 }
 
 /// Running estimates for each component (Welford's method).
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Running(Vec<(f64, f64, f64)>);
 
 impl Running {
@@ -131,4 +135,31 @@ impl Running {
 pub(super) fn quantile(count: usize, fraction: f64, ranked: impl Fn(usize) -> f64) -> f64 {
     let at = (fraction * (count + 1) as f64 - 1.0).clamp(0.0, (count - 1) as f64);
     ranked(at.floor() as usize) * (1.0 - at.fract()) + ranked(at.ceil() as usize) * at.fract()
+}
+
+/// The ends of a 95% interval; NaN where too few draws gave the quantity.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Interval<T> {
+    /// The lower end.
+    pub low: T,
+    /// The upper end.
+    pub high: T,
+}
+
+/// Keeps Fisher's z finite.
+const LARGEST_CORRELATION: f64 = 1.0 - 1e-15;
+
+pub(super) fn fisher_z(correlation: f64) -> f64 {
+    correlation.clamp(-LARGEST_CORRELATION, LARGEST_CORRELATION).atanh()
+}
+
+/// The half-width of a 95% interval, in standard errors that were estimated from so many units.
+pub(super) fn t_factor(units: usize) -> f64 {
+    /// From here on the first term of Fisher's expansion is exact to 0.1%, and far quicker.
+    const MANY: usize = 40;
+    let (normal, degrees) = (NORMAL_QUANTILE, units as f64 - 1.0);
+    match units {
+        MANY.. => normal + (normal.powi(3) + normal) / (4.0 * degrees),
+        _ => StudentsT::new(0.0, 1.0, degrees).map_or(f64::NAN, |t| t.inverse_cdf(0.975)),
+    }
 }

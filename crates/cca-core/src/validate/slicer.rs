@@ -2,7 +2,7 @@
 
 use super::Validation;
 use crate::pick::Pick;
-use crate::random::Purpose;
+use crate::random::{Purpose, shuffled};
 use crate::sampling::{Assigner, Factor, Sampling, TUNING_FOLDS};
 
 /// Halves are drawn from about this many slices of the rows.
@@ -48,5 +48,25 @@ impl Slicer {
             cells.iter_mut().for_each(|cell| *cell /= TUNING_FOLDS as u32);
         }
         cells
+    }
+}
+
+impl Validation {
+    /// The slices of each fold that has rows, given the rows in each slice.
+    pub(super) fn fold_choices(&self, slices: &[usize]) -> Vec<Vec<bool>> {
+        let count = self.fold_count();
+        let filled = (0..count.min(slices.len()))
+            .filter(|&fold| slices[fold..].iter().step_by(count).any(|rows| *rows > 0));
+        filled.map(|fold| (0..slices.len()).map(|slice| slice % count == fold).collect()).collect()
+    }
+
+    /// Half of the slices: in random order, each joins the half that has fewer rows.
+    pub(super) fn half(&self, slices: &[usize], draw: usize) -> Vec<bool> {
+        let (mut half, mut lead) = (vec![false; slices.len()], 0_i64);
+        for slice in shuffled(half.len(), self.settled_seed(), Purpose::Halves, draw) {
+            half[slice] = lead <= 0;
+            lead += slices[slice] as i64 * if half[slice] { 1 } else { -1 };
+        }
+        half
     }
 }

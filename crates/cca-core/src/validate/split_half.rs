@@ -32,7 +32,7 @@ type Comparison = [Vec<f64>; 4];
 
 fn compare(partition: &dyn Partition, half: &[bool]) -> Result<Comparison> {
     let other = others(half);
-    let (a, b) = (partition.fit_without(&other)?, partition.fit_without(half)?);
+    let (a, b) = (partition.fit_for(half, &other)?, partition.fit_for(&other, half)?);
     let on_b = partition.score(&a, &other, None)?.centred();
     let on_a = partition.score(&b, half, None)?.centred();
     let (first, second) = (Profile::of(&a), Profile::of(&b));

@@ -1,21 +1,20 @@
 //! A fit and its checks from batches of rows, in flat memory where the method allows.
 
 use super::buckets::Buckets;
-use super::partition::SlicedRows;
-use super::plan::Plan;
-use super::run::analyse;
+use super::sample::Sample;
 use super::{Analysis, Validation};
-use crate::error::{Error, Result};
+use crate::dependence::Survey;
+use crate::error::{Error, Mismatch, Result};
 use crate::input::{OwnedSets, Schema, Sets};
 use crate::method::{Estimator, checked_needs};
+use crate::note::{Note, NoteKind};
 use crate::pick::Pick;
-use crate::random::{Purpose, hash};
-use crate::sampling::SHORT_DATA;
+use crate::sampling::{Finding, SHORT_DATA};
 use crate::threads::chunks;
-use std::borrow::Cow;
 
 /// Rows are summarized in runs of at least this many cells.
 const RUN_CELLS: usize = 1 << 20;
+/// The cells of the rows that are kept for the verdict.
 const SAMPLE_CELLS: usize = 1 << 21;
 
 /// Takes batches of rows, and gives what [`Validation::run`] would give on all of them.
@@ -39,46 +38,29 @@ pub struct Stream<'a> {
     estimator: &'a dyn Estimator,
     validation: Validation,
     pending: Option<OwnedSets>,
-    summarized: Option<(Buckets, Sample)>,
-}
-
-/// The rows whose hash is under a bound, which falls whenever they are too many.
-struct Sample {
-    rows: OwnedSets,
-    /// Each row's hash and slice.
-    tags: Vec<(u64, u32)>,
-    bound: u64,
-    seen: u64,
-}
-
-impl Sample {
-    fn offer(&mut self, sets: &Sets, slices: &[u32], seed: u64) -> Result<()> {
-        let tags = slices
-            .iter()
-            .zip(self.seen..)
-            .map(|(slice, row)| (hash(seed, Purpose::Sample, row), *slice));
-        let under =
-            |tags: &mut dyn Iterator<Item = (u64, u32)>, bound: u64| -> (Vec<usize>, Vec<_>) {
-                tags.enumerate().filter(|(_, tag)| tag.0 <= bound).unzip()
-            };
-        let (rows, tags) = under(&mut { tags }, self.bound);
-        self.seen += slices.len() as u64;
-        self.rows.append(sets, Pick::List(&rows))?;
-        self.tags.extend(tags);
-        while self.tags.len() > (SAMPLE_CELLS / sets.schema.width()).clamp(2000, 100_000) {
-            self.bound -= self.bound / 3;
-            let (rows, tags) = under(&mut self.tags.iter().copied(), self.bound);
-            self.rows.retain(&rows);
-            self.tags = tags;
-        }
-        Ok(())
-    }
+    buckets: Option<Buckets>,
+    /// Unless it is known how the rows depend on each other.
+    survey: Option<Survey>,
+    permutations: Vec<Vec<usize>>,
 }
 
 impl<'a> Stream<'a> {
     /// A stream without rows.
     pub fn new(estimator: &'a dyn Estimator, validation: &Validation) -> Self {
-        Self { estimator, validation: validation.of(estimator), pending: None, summarized: None }
+        Self {
+            estimator,
+            validation: validation.of(estimator),
+            pending: None,
+            buckets: None,
+            survey: None,
+            permutations: Vec::new(),
+        }
+    }
+
+    /// Runs the permutation test with [these](Sets::permutations) orders of all rows.
+    #[must_use]
+    pub fn permutations(self, permutations: Vec<Vec<usize>>) -> Self {
+        Self { validation: self.validation.permutations(permutations.len()), permutations, ..self }
     }
 
     /// What makes this stream hold all its rows, if anything does.
@@ -97,6 +79,7 @@ impl<'a> Stream<'a> {
     /// # Errors
     /// Non-finite values, variables that differ from earlier batches, or too many rows to hold.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
+        sets.sampling.refuse_given("the rows come in batches")?;
         let flat = self.holds_rows(&sets.schema)?.is_none();
         sets.on_weighted_rows(|rows| {
             let run = if flat { RUN_CELLS / sets.schema.width() + 1 } else { rows.len() };
@@ -112,8 +95,8 @@ impl<'a> Stream<'a> {
         let (held, width) = (pending.rows(), sets.schema.width());
         if flat && held > SHORT_DATA.max(RUN_CELLS / width) {
             // Each bucket should get enough rows to pay for judging and merging its product.
-            let buckets = match &self.summarized {
-                Some((buckets, _)) => buckets.slicer.cells(),
+            let buckets = match &self.buckets {
+                Some(buckets) => buckets.slicer.cells(),
                 None => Buckets::unchecked(self.estimator, &self.validation, &sets.schema)?
                     .slicer
                     .cells(),
@@ -128,60 +111,103 @@ impl<'a> Stream<'a> {
     fn summarize(&mut self) -> Result<()> {
         let Some(pending) = &mut self.pending else { return Ok(()) };
         let sets = pending.sets();
-        let (buckets, sample) = match &mut self.summarized {
-            Some(summarized) => summarized,
-            None => self.summarized.insert((
-                Buckets::unchecked(self.estimator, &self.validation, &sets.schema)?,
-                Sample {
-                    rows: OwnedSets::select(&sets, &[])?,
-                    tags: Vec::new(),
-                    // Only cross-validation needs a sample.
-                    bound: if self.validation.folds == Some(0) { 0 } else { u64::MAX },
-                    seen: 0,
-                },
-            )),
+        self.survey.iter_mut().for_each(|survey| survey.push(&sets, sets.all()));
+        let buckets = match &mut self.buckets {
+            Some(buckets) => buckets,
+            None => {
+                let settled = sets.sampling.settled_finding()?;
+                self.survey = settled.is_none().then(|| Survey::of_all(&sets, sets.all()));
+                let mut buckets =
+                    Buckets::unchecked(self.estimator, &self.validation, &sets.schema)?;
+                buckets.finding =
+                    settled.or(self.survey.as_ref().map(Survey::finding)).unwrap_or_default();
+                buckets.sample = Some(Sample::new(SAMPLE_CELLS));
+                self.buckets.insert(buckets)
+            }
         };
-        let slices = buckets.add(&sets, sets.all()).map_err(|error| match error {
+        let earlier = buckets.slicer.next_row as usize;
+        buckets.push(&sets).map_err(|error| match error {
             Error::NonFinite { set, variable, row, value } => {
-                Error::NonFinite { set, variable, row: row + sample.seen as usize, value }
+                Error::NonFinite { set, variable, row: row + earlier, value }
             }
             other => other,
         })?;
-        sample.offer(&sets, &slices, self.validation.settled_seed())?;
         pending.retain(&[]);
         Ok(())
+    }
+
+    /// Summarizes the last rows, and returns how all depend on each other if their units show
+    /// otherwise.
+    fn end(&mut self) -> Result<Option<Finding>> {
+        if self.buckets.is_some() {
+            self.summarize()?;
+        }
+        let (Some(buckets), Some(survey)) = (&mut self.buckets, self.survey.take()) else {
+            return Ok(None);
+        };
+        let finding = survey.finding();
+        if finding.unit_size() != buckets.finding.unit_size() {
+            return Ok(Some(finding));
+        }
+        buckets.finding = finding;
+        Ok(None)
     }
 
     /// Fits and validates.
     ///
     /// # Errors
     /// As for [`Validation::run`]; [`Error::NeedsRows`] where [`Stream::finish_rereading`] is
-    /// needed.
-    pub fn finish(self) -> Result<Analysis> {
-        self.finish_rereading(|_| Err(Error::NeedsRows("the analytic ridge")))
+    /// needed for the fit. Where only the checks need it, they are left out with a note.
+    pub fn finish(mut self) -> Result<Analysis> {
+        let outgrown = self
+            .end()?
+            .zip(self.buckets.as_ref())
+            .filter(|(found, buckets)| found.unit_size() > buckets.finding.unit_size());
+        let Some((_, buckets)) = outgrown else { return self.analyse() };
+        let mut analysis = Analysis::from(buckets.fit(self.estimator)?);
+        analysis.model.design_effects = vec![f64::NAN];
+        let message = "Rows depend on each other beyond what the first batches showed, so the checks need a \
+                       second reading; call finish_rereading.";
+        analysis.notes.push(Note::new(NoteKind::NotValidated, message));
+        Ok(analysis)
     }
 
-    /// Fits and validates. Only if the method needs a second look at rows that are no longer held,
-    /// `reread` is called, and must hand the same rows in the same order to its argument.
+    /// Fits and validates. `reread` must hand the same rows in the same order to its argument. It
+    /// is called only for rows that are no longer held: for the analytic ridge, and if they depend
+    /// on each other otherwise than the first batches showed.
     ///
     /// # Errors
     /// Those of `reread`, and as for [`Validation::run`].
     pub fn finish_rereading<E: From<Error>>(
         mut self,
-        reread: impl FnOnce(&mut dyn FnMut(&Sets) -> Result<()>) -> Result<(), E>,
+        mut reread: impl FnMut(&mut dyn FnMut(&Sets) -> Result<()>) -> Result<(), E>,
     ) -> Result<Analysis, E> {
-        if self.summarized.is_some() {
+        if let (Some(finding), Some(buckets)) = (self.end()?, &mut self.buckets) {
+            let rows = buckets.slicer.next_row;
+            *buckets = buckets.restarted(finding);
+            reread(&mut |sets| self.push(sets))?;
             self.summarize()?;
-        }
-        match (self.summarized, self.pending) {
-            (Some((buckets, sample)), _) => {
-                let slices = sample.tags.iter().map(|tag| tag.1).collect();
-                let held = Some(SlicedRows { sets: sample.rows.sets(), slices });
-                let plan = Plan::of_buckets(self.estimator, Cow::Owned(buckets), held, reread)?;
-                Ok(analyse(&plan, None)?)
+            if self.buckets.as_ref().is_some_and(|buckets| buckets.slicer.next_row != rows) {
+                return Err(Error::from(Mismatch::RowsChanged).into());
             }
-            (None, Some(rows)) => Ok(self.validation.run(self.estimator, &rows.sets())?),
-            (None, None) => Err(Error::TooFewRows { rows: 0, needed: 3 }.into()),
+        }
+        self.buckets
+            .as_mut()
+            .map(|buckets| buckets.read_again(self.estimator, reread))
+            .transpose()?;
+        Ok(self.analyse()?)
+    }
+
+    fn analyse(self) -> Result<Analysis> {
+        match (self.buckets, self.pending) {
+            (Some(buckets), _) => buckets.analyse(self.estimator),
+            (None, Some(rows)) if self.permutations.is_empty() => {
+                self.validation.run(self.estimator, &rows.sets())
+            }
+            (None, Some(rows)) => {
+                self.validation.run(self.estimator, &rows.sets().permutations(self.permutations)?)
+            }
+            (None, None) => Err(Error::TooFewRows { rows: 0, needed: 3 }),
         }
     }
 }

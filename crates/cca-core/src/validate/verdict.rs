@@ -1,6 +1,6 @@
 //! The conclusion, in plain sentences.
 
-use super::Analysis;
+use super::{Analysis, assumptions};
 use crate::declaration::Tags;
 use crate::note::{Note, NoteKind};
 use std::fmt;
@@ -13,8 +13,10 @@ const LEVEL: f64 = 0.05;
 const MOSTLY_OVERFIT: f64 = 0.5;
 /// A correlation above this is 1 but for rounding.
 const PERFECT: f64 = 1.0 - 1e-10;
-/// On normal rows the evidence is near `r·√n`, so at over twice the bound only outliers hold it back.
-const CONVINCING_WITHOUT_OUTLIERS: f64 = 5.5;
+/// The pairs that reports show in detail where none was tested.
+const SHOWN_UNTESTED: usize = 3;
+/// The pairs that reports list.
+const SHOWN: usize = 10;
 /// Two strengths within this many standard errors are tied at about the 5% level.
 const TIED_ERRORS: f64 = 2.0;
 /// Perfect correlations have no standard error, and tie within this rounding.
@@ -34,7 +36,7 @@ pub struct Verdict {
     /// The leading pairs that hold up on held-out rows, and in the permutation test where it has
     /// a p-value for them. `None` where no held-out rows were tested.
     pub confirmed: Option<usize>,
-    /// Two or three sentences.
+    /// A few sentences, the last of which says what was assumed of the rows.
     pub sentences: Vec<String>,
 }
 
@@ -56,22 +58,24 @@ impl Analysis {
         let (fit, overfit) = self.fit_sentence(confirmed);
         let mut sentences = vec![self.main_sentence(confirmed), fit.into()];
         self.notes.extend(overfit);
-        if let Some(earlier) = self.near_tie(confirmed.unwrap_or(1).max(1)) {
+        sentences.extend(confirmed.and_then(|confirmed| self.disagreement(confirmed)));
+        let ties = self.near_ties(confirmed.unwrap_or(SHOWN_UNTESTED).max(1));
+        if !ties.is_empty() {
+            let ties: Vec<_> = ties.iter().map(|k| format!("{} and {}", k + 1, k + 2)).collect();
+            let more = match &ties[1..] {
+                [] => String::new(),
+                later => format!(", as are {}", later.join(", ")),
+            };
             let sentence = format!(
-                "Pairs {} and {} are nearly tied, so their single weights and loadings are unsafe \
-                 to read.",
-                earlier + 1,
-                earlier + 2
+                "Pairs {} are nearly tied{more}, so their single weights and loadings are unsafe to read.",
+                ties[0]
             );
             self.notes.push(Note::new(NoteKind::NearTie, &sentence));
             sentences.extend((confirmed != Some(0)).then_some(sentence));
         }
         self.notes.extend(confirmed.and_then(|confirmed| self.borderline(confirmed)));
-        if self.model.design.grouped && self.model.tags.canonical {
-            let message = "Parametric p-values and standard errors assume independent rows, so \
-                           they are left out; use permutations and the bootstrap.";
-            self.notes.push(Note::new(NoteKind::GroupedRows, message));
-        }
+        self.notes.extend(assumptions::parametric_note(&self.model, self.finding));
+        sentences.push(assumptions::sentence(&self.model, self.finding));
         self.verdict = Verdict { confirmed, sentences };
         self
     }
@@ -106,13 +110,10 @@ impl Analysis {
             _ if first > PERFECT && model.tags.canonical => {
                 "A correlation of 1 usually means that one variable stands in both sets."
             }
-            Some(held_out)
-                if confirmed == Some(0)
-                    && !model.design.grouped
-                    && held_out * (model.rows as f64).sqrt() > CONVINCING_WITHOUT_OUTLIERS
-                    && self.p_value(0).is_none_or(|p| p <= LEVEL) =>
+            _ if confirmed == Some(0)
+                && self.notes.iter().any(|note| note.kind == NoteKind::InfluentialRows) =>
             {
-                "A few rows carry that correlation; look for outliers, or a row of totals."
+                "A few rows carry that correlation; a note names them."
             }
             Some(held_out) if held_out < first - noticeable_drop(first) => {
                 "Part of the in-sample value is overfit, so report the held-out one."
@@ -141,6 +142,30 @@ impl Analysis {
         Some((0..evidence.len()).take_while(holds).count())
     }
 
+    /// Why the first pair that is not confirmed fails where a p-value is small, or the first pair
+    /// holds where one is not; and what to report.
+    fn disagreement(&self, confirmed: usize) -> Option<String> {
+        let evidence = &self.cross_validation.as_ref()?.evidence;
+        let parametric = |k: usize| self.model.inference()?.sequential_test(k).wilks.p;
+        if confirmed > 0 && self.p_value(0).is_none() && parametric(0).is_some_and(|p| p > LEVEL) {
+            let sentence = "The parametric test finds no pair, as it spreads its power over all directions \
+                            and extreme rows sway it; report the held-out correlation, and say that it disagrees.";
+            return Some(sentence.into());
+        }
+        let (evidence, pair) = (*evidence.get(confirmed)?, confirmed + 1);
+        match self.p_value(confirmed).or_else(|| parametric(confirmed))? {
+            p if p <= LEVEL && !self.model.tags.higher_order => Some(format!(
+                "Pair {pair} has p ≤ 0.05, which says that some link exists, but its weights do not \
+                 predict new rows well enough; report the p-value, and do not interpret the pair."
+            )),
+            p if p > LEVEL && evidence > Verdict::CONVINCING => Some(format!(
+                "Pair {pair} passes on held-out rows, but permutations match it too often; report it \
+                 as not confirmed, with its p-value."
+            )),
+            _ => None,
+        }
+    }
+
     /// A note if the number of confirmed pairs hangs on evidence near the bound.
     fn borderline(&self, confirmed: usize) -> Option<Note> {
         let evidence = &self.cross_validation.as_ref()?.evidence;
@@ -159,15 +184,22 @@ impl Analysis {
 
     fn main_sentence(&self, confirmed: Option<usize>) -> String {
         let (count, first) = (self.model.components(), self.model.correlations[0]);
+        let interval = self
+            .cross_validation
+            .as_ref()
+            .map(|result| &result.intervals[0])
+            .filter(|ends| ends.low <= ends.high);
+        let interval =
+            interval.map(|ends| format!(" (95% interval {:.2} to {:.2})", ends.low, ends.high));
         let held_out = self
             .held_out(0)
-            .map(|held_out| format!(" and {held_out:.2} held out"))
-            .unwrap_or_default();
+            .map(|held_out| format!(" and {held_out:.2} held out{}", interval.unwrap_or_default()));
+        let held_out = held_out.unwrap_or_default().replace("-0.00", "0.00");
         let tested = self
             .p_value(0)
             .map(|p| {
                 format!(
-                    " (permutation p = {p:.digits$})",
+                    ", with a permutation p of {p:.digits$}",
                     digits = (1.0 - p.log10().floor()) as usize
                 )
             })
@@ -186,7 +218,7 @@ impl Analysis {
                 format!("The first pair {figures}; no rows were kept to test that against chance.")
             }
             Some(0) => {
-                let units = if self.model.design.grouped {
+                let units = if self.model.design.grouped && !self.finding.is_serial() {
                     "these groups".into()
                 } else {
                     format!("{} rows", self.model.rows)
@@ -215,8 +247,8 @@ impl Analysis {
         }
     }
 
-    /// The first of the `leading` components that is within two standard errors of the next.
-    fn near_tie(&self, leading: usize) -> Option<usize> {
+    /// Those of the `leading` components that are within two standard errors of the next.
+    fn near_ties(&self, leading: usize) -> Vec<usize> {
         let criterion = match self.model.tags {
             Tags { canonical: true, .. } => &self.model.spectrum,
             Tags { joint_criterion: true, .. } => &self.model.correlations,
@@ -230,6 +262,8 @@ impl Analysis {
                 (1.0 - correlation * correlation) / (self.model.degrees_of_freedom as f64).sqrt();
             difference * in_sample <= (TIED_ERRORS * error + TIED_ROUNDING) * criterion[k].abs()
         };
-        (0..leading.min(criterion.len() - 1)).find(tied)
+        (0..leading.min(SHOWN).min(self.model.components()).min(criterion.len() - 1))
+            .filter(tied)
+            .collect()
     }
 }

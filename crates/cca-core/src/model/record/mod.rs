@@ -35,6 +35,8 @@ struct Record {
     correlations: Vec<f64>,
     criterion: Vec<f64>,
     spectrum: Option<Vec<f64>>,
+    #[serde(default)]
+    design_effects: Vec<f64>,
     test_statistic: Option<f64>,
     means: Vec<f64>,
     /// The means are then unknown. Version 1 does not tell.
@@ -77,6 +79,7 @@ impl Model {
             correlations: self.correlations.clone(),
             criterion: self.criterion.clone(),
             spectrum: self.tags.canonical.then(|| self.spectrum.clone()),
+            design_effects: self.design_effects.clone(),
             test_statistic: self.test_statistic,
             means: self.preparation.means.clone(),
             from_matrix: !self.has_means,
@@ -144,6 +147,7 @@ impl Model {
             correlations: FORMAT.vector(record.correlations, count, "correlations")?,
             criterion: FORMAT.vector(record.criterion, count, "criteria")?,
             spectrum,
+            design_effects: record.design_effects,
             test_statistic: record.test_statistic,
             preparation: Preparation {
                 unseen: None,

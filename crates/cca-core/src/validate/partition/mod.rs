@@ -9,6 +9,7 @@ mod of_rows;
 pub(super) use of_moments::MomentPartition;
 pub(super) use of_rows::RowPartition;
 
+use super::random_intercepts::correct_slopes;
 use crate::error::Result;
 use crate::input::Sets;
 use crate::model::Model;
@@ -27,8 +28,8 @@ pub(super) fn others(choice: &[bool]) -> Choice {
     choice.iter().map(|chosen| !chosen).collect()
 }
 
-/// Takes a block of rows, their weights, and each set's scores.
-pub(super) type TakeScores<'a> = &'a mut dyn FnMut(&[usize], &[f64], &[Mat<f64>]);
+/// Takes one block of rows in every so many, with each set's scores.
+pub(super) type TakeScores<'a> = (usize, &'a mut dyn FnMut(&[usize], Vec<Mat<f64>>));
 
 pub(super) trait Partition: Sync {
     /// The number of rows in each slice.
@@ -52,9 +53,14 @@ pub(super) trait Partition: Sync {
         vec![true; self.slice_rows().len()]
     }
 
-    /// A fit to all slices but these, ready to score them.
-    fn fit_without(&self, held_out: &[bool]) -> Result<Model> {
-        let mut model = self.fit(&others(held_out))?;
+    /// A fit to some slices, ready to score others.
+    fn fit_for(&self, training: &[bool], held_out: &[bool]) -> Result<Model> {
+        let mut model = self.fit(training)?;
+        if let Some(held) =
+            self.held().filter(|_| model.design.grouped && model.preparation.slopes.is_some())
+        {
+            correct_slopes(&mut model, &held.sets, &held.rows(training), self.units(training));
+        }
         if model.preparation.unseen.is_some() {
             self.extend(&mut model.preparation, held_out)?;
         }
@@ -73,10 +79,16 @@ impl SlicedRows<'_> {
         (0..self.slices.len()).filter(|&row| choice[self.slices[row] as usize]).collect()
     }
 
-    fn score(&self, model: &Model, choice: &[bool], take: TakeScores) -> Result<()> {
-        for block in self.rows(choice).chunks(BLOCK) {
-            let rows = Pick::List(block);
-            take(block, &self.sets.sampling.weights_of(rows), &model.scores_of(&self.sets, rows)?);
+    /// Scores one block of the chosen rows in every `stride`.
+    fn score(
+        &self,
+        model: &Model,
+        choice: &[bool],
+        stride: usize,
+        mut take: impl FnMut(&[usize], Vec<Mat<f64>>),
+    ) -> Result<()> {
+        for block in self.rows(choice).chunks(BLOCK).step_by(stride) {
+            take(block, model.scores_of(&self.sets, Pick::List(block))?);
         }
         Ok(())
     }

@@ -59,10 +59,17 @@ impl Partition for RowPartition<'_> {
         choice: &[bool],
         mut take: Option<TakeScores>,
     ) -> Result<ScoreSums> {
-        let mut sums = ScoreSums::default();
-        self.held.score(model, choice, &mut |rows, weights, scores| {
-            sums.add(&ScoreSums::of_scores(scores, weights));
-            take.iter_mut().for_each(|take| take(rows, weights, scores));
+        let (mut sums, mut blocks) = (ScoreSums::default(), 0..);
+        self.held.score(model, choice, 1, |rows, scores| {
+            sums.add(&ScoreSums::of_scores(
+                &scores,
+                &self.held.sets.sampling.weights_of(Pick::List(rows)),
+            ));
+            if let Some(((stride, take), block)) = take.as_mut().zip(blocks.next())
+                && block % *stride == 0
+            {
+                take(rows, scores);
+            }
         })?;
         Ok(sums)
     }

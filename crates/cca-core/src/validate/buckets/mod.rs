@@ -1,25 +1,29 @@
 //! The moments of each slice of the rows, gathered in one pass.
 
+mod record;
+
 use super::Validation;
+use super::sample::Sample;
 use super::slicer::Slicer;
-use crate::envelope::{Format, VERSION};
 use crate::error::{Error, Mismatch, Result};
 use crate::input::{Schema, Sets};
 use crate::method::{Estimator, checked_needs};
 use crate::moments::{Moments, ensure_room};
 use crate::monitor::Monitor;
 use crate::pick::Pick;
+use crate::sampling::{Design, Finding};
+use crate::sampling::{Sampling, group_key};
 use crate::sampling::{enough_for_tuning, positions};
 use crate::threads::{fan_out, threads};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-const FORMAT: Format = Format { kind: "partial fit", tag: b"CCABUCKT", version: VERSION };
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
 
 /// A mergeable summary from which a method can be fitted, cross-validated and split in halves.
 ///
 /// Each machine of a cluster fills one from its own rows; they are then merged and analysed. On
-/// one machine, use a [`Stream`](crate::Stream), which also keeps what a verdict needs.
+/// one machine, use a [`Stream`](crate::Stream), which looks at the order of all rows.
 ///
 /// ```
 /// # let x: Vec<Vec<f64>> = (0..60).map(|i| vec![f64::from(i), f64::from(i * i % 11)]).collect();
@@ -44,22 +48,22 @@ pub struct Buckets {
     pub(super) tuning_seed: Option<u64>,
     /// By the slicer's cell.
     cells: BTreeMap<usize, Moments>,
-    monitor: Monitor,
+    pub(super) monitor: Monitor,
+    /// How the rows depend on each other: as the first batch showed, or in the most dependent part.
+    pub(super) finding: Finding,
+    /// The rows that are in units which were found, and not declared.
+    rows_in_found_units: usize,
+    /// Whether all parts give each group the same fold.
+    lists_groups: bool,
+    pub(super) sample: Option<Sample>,
+    /// From the second pass: for each choice of slices, a sum for each set.
+    pub(super) fourth_sums: HashMap<Vec<bool>, Vec<f64>>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Record {
-    folds: Option<usize>,
-    split_half: usize,
-    seed: u64,
-    tuning_seed: Option<u64>,
-    next_row: u64,
-    /// Each with its slice and tuning fold.
-    cells: Vec<(u32, u32, serde_bytes::ByteBuf)>,
-    /// The sampling units in each of those. Version 1 counts only rows.
-    #[serde(default)]
-    units: Vec<usize>,
-}
+/// The cells of the sample that a part sends over a network.
+const SENT_CELLS: usize = 1 << 18;
+/// Parts find runs by chance now and then, so more than this fraction of the rows must be in some.
+const MOSTLY_DEPENDENT: f64 = 0.25;
 
 impl Buckets {
     /// Empty buckets for this estimator and these checks.
@@ -73,7 +77,7 @@ impl Buckets {
     ) -> Result<Self> {
         validation.check()?;
         match checked_needs(estimator, schema)?
-            .beyond_folds(estimator.options())
+            .holding_rows(estimator.options())
             .or(validation.holding_rows())
         {
             Some(what) => Err(Error::NeedsRows(what)),
@@ -102,27 +106,79 @@ impl Buckets {
             tuning_seed,
             cells: BTreeMap::new(),
             monitor: Monitor::default(),
+            finding: Finding::Unexamined,
+            rows_in_found_units: 0,
+            lists_groups: false,
+            sample: None,
+            fourth_sums: HashMap::new(),
         }
     }
 
+    /// Empty buckets with the same settings, for rows that depend on each other like this.
+    pub(super) fn restarted(&self, finding: Finding) -> Self {
+        Self {
+            monitor: self.monitor.clone(),
+            finding,
+            sample: self.sample.as_ref().map(Sample::emptied),
+            ..Self::empty(self.validation, self.tuning_seed)
+        }
+    }
+
+    /// Also keeps a sample of some thousand rows, without which the verdict tests nothing. Leave
+    /// this out where no row may leave its site.
+    #[must_use]
+    pub fn with_sample(self) -> Self {
+        Self { sample: Some(Sample::new(SENT_CELLS)), ..self }
+    }
+
+    /// Lists the groups of all parts, so that a group may lie in several. Each part must be given
+    /// the same list, with labels of the type that its rows have.
+    #[must_use]
+    pub fn with_groups(mut self, labels: impl IntoIterator<Item = impl Hash>) -> Self {
+        let keys: Vec<u64> = labels.into_iter().map(group_key).collect();
+        let (rows, all) = (
+            Pick::Run(0, keys.len()),
+            Sampling { groups: Some(keys.into()), ..Sampling::default() },
+        );
+        self.slicer.assigner.assign(&all, rows, 0);
+        Self { lists_groups: true, ..self }
+    }
+
     /// Numbers the next row, for a part that does not begin the data. A row's number decides its
-    /// fold, so parts must not overlap in them. A group must lie within one part.
+    /// fold, so parts must not overlap in them. A group must lie within one part, unless
+    /// [all are listed](Buckets::with_groups).
     #[must_use]
     pub fn starting_at(mut self, next_row: u64) -> Self {
         self.slicer.next_row = next_row;
         self
     }
 
-    /// Adds a batch of rows.
+    /// Adds a batch of rows. The first batch shows whether neighbouring rows are alike.
     ///
     /// # Errors
     /// Non-finite values, or variables that differ from earlier batches.
     pub fn push(&mut self, sets: &Sets) -> Result<()> {
-        sets.on_weighted_rows(|rows| self.add(sets, rows)).map(drop)
+        self.with_prepared(sets, |buckets, sets, rows| buckets.add(sets, rows).map(drop))
+    }
+
+    /// Calls `job` with a batch in its units, and with its rows of positive weight.
+    pub(super) fn with_prepared(
+        &mut self,
+        sets: &Sets,
+        job: impl FnOnce(&mut Self, &Sets, Pick) -> Result<()>,
+    ) -> Result<()> {
+        sets.sampling.refuse_given("the rows are summarized in batches")?;
+        sets.on_weighted_rows(|rows| {
+            if self.finding == Finding::Unexamined && rows.len() > 0 {
+                self.finding = sets.examine(rows)?;
+            }
+            job(self, &sets.in_units(self.finding, rows, self.slicer.next_row), rows)
+        })
     }
 
     /// Adds rows of positive weight, and returns their slices.
     pub(super) fn add(&mut self, sets: &Sets, rows: Pick) -> Result<Vec<u32>> {
+        let first = self.slicer.next_row;
         let cells = self.slicer.assign(&sets.sampling, rows);
         let lists = positions(cells.iter().map(|&cell| cell as usize));
         let lists: Vec<_> =
@@ -142,7 +198,10 @@ impl Buckets {
             ))
         });
         self.cells.extend(summaries.into_iter().collect::<Result<Vec<_>>>()?);
-        Ok(self.slicer.slices_of(cells))
+        self.rows_in_found_units += if self.finding.unit_size() > 0 { rows.len() } else { 0 };
+        let (slices, seed) = (self.slicer.slices_of(cells), self.validation.settled_seed());
+        self.sample.iter_mut().for_each(|sample| sample.offer(sets, rows, &slices, first, seed));
+        Ok(slices)
     }
 
     fn joined(&self, cell: usize, new: Moments) -> Result<Moments> {
@@ -157,28 +216,75 @@ impl Buckets {
     /// # Errors
     /// Buckets that were made with other settings or variables.
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        if (self.validation.repeats(1), self.tuning_seed)
-            != (other.validation.repeats(1), other.tuning_seed)
-        {
+        let settings = |own: &Self| {
+            (own.validation.repeats(1), own.tuning_seed, own.lists_groups, own.sample.is_some())
+        };
+        if settings(self) != settings(&other) {
             return Err(Error::Shape(Mismatch::PartSettings));
         }
+        let schema = other.schema().or(self.schema()).cloned();
+        if let (Some(_), Ok(ours), Ok(theirs)) = (&self.sample, self.schema(), &schema) {
+            // Unlike moments, sampled rows are not matched by the names of their columns.
+            Schema::reconcile(&mut ours.clone(), theirs)?;
+        }
         let (ours, theirs) = (&self.slicer.assigner, &other.slicer.assigner);
-        // The folds of single rows follow their numbers, as they do in memory.
-        let targets = match other.any().is_some_and(|any| any.first_moments.design.grouped) {
+        // Other units are many in each part, and their folds follow the rows' numbers.
+        let targets = match other.has_declared_groups() && !other.lists_groups {
             true => ours.balanced_cells(theirs),
             false => (0..self.slicer.cells()).collect(),
         };
         let join = |(cell, new): (usize, _)| Ok((targets[cell], self.joined(targets[cell], new)?));
         let cells = other.cells.into_iter().map(join).collect::<Result<Vec<_>>>()?;
         self.cells.extend(cells);
-        for (&target, units) in targets.iter().zip(&theirs.units) {
+        for (&target, units) in targets.iter().zip(&theirs.units).filter(|_| !self.lists_groups) {
             self.slicer.assigner.units[target] += units;
         }
+        if let (Some(ours), Some(theirs), Ok(schema)) = (&mut self.sample, other.sample, schema) {
+            let folds = self.slicer.tuning_folds;
+            ours.merge(theirs, schema.width(), |slice| {
+                (targets[slice as usize * folds] / folds) as u32
+            });
+        }
+        let rank = |finding: &Finding| (finding.unit_size(), *finding != Finding::Unexamined);
+        self.finding = std::cmp::max_by_key(other.finding, self.finding, rank);
+        self.rows_in_found_units += other.rows_in_found_units;
+        self.fourth_sums.clear();
         Ok(())
     }
 
-    pub(super) fn any(&self) -> Option<&Moments> {
-        self.cells.values().next()
+    pub(super) fn schema(&self) -> Result<&Arc<Schema>> {
+        self.cells
+            .values()
+            .next()
+            .map(Moments::schema)
+            .ok_or(Error::TooFewRows { rows: 0, needed: 3 })
+    }
+
+    fn has_declared_groups(&self) -> bool {
+        self.finding == Finding::Unexamined
+            && self.cells.values().any(|own| own.first_moments.design.grouped)
+    }
+
+    /// How the rows of all parts depend on each other.
+    pub(super) fn joint_finding(&self) -> Finding {
+        let rows = self.cells.values().map(Moments::rows).sum::<usize>() as f64;
+        match self.finding {
+            found
+                if found.unit_size() > 0
+                    && self.rows_in_found_units as f64 <= MOSTLY_DEPENDENT * rows =>
+            {
+                Finding::Independent
+            }
+            found => found,
+        }
+    }
+
+    pub(super) fn design(&self) -> Design {
+        let weighted = self.cells.values().any(|own| own.first_moments.design.weighted);
+        Design {
+            grouped: self.has_declared_groups() || self.joint_finding().unit_size() > 0,
+            weighted,
+        }
     }
 
     pub(super) fn slice_rows(&self) -> Vec<usize> {
@@ -210,58 +316,5 @@ impl Buckets {
         }
         folds.retain(|parts| !parts.is_empty());
         enough_for_tuning(folds)?.into_iter().map(Moments::merge).collect()
-    }
-
-    /// A versioned record to send to where the parts are merged.
-    ///
-    /// # Errors
-    /// [`Error::BadRecord`] if it is too large to encode.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let Slicer { tuning_folds, next_row, ref assigner, .. } = self.slicer;
-        let cell = |(cell, moments): (&usize, &Moments)| {
-            Ok((
-                (cell / tuning_folds) as u32,
-                (cell % tuning_folds) as u32,
-                moments.to_bytes()?.into(),
-            ))
-        };
-        let Validation { folds, split_half, .. } = self.validation;
-        let cells = self.cells.iter().map(cell).collect::<Result<_>>()?;
-        FORMAT.write(&Record {
-            folds,
-            split_half,
-            seed: self.validation.settled_seed(),
-            tuning_seed: self.tuning_seed,
-            next_row,
-            cells,
-            units: self.cells.keys().map(|&cell| assigner.units[cell]).collect(),
-        })
-    }
-
-    /// Reads what [`Buckets::to_bytes`] wrote.
-    ///
-    /// # Errors
-    /// A damaged record, or one from a newer release.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let Record { folds, split_half, seed, tuning_seed, next_row, cells, units } =
-            FORMAT.read(bytes)?;
-        let validation = Validation { folds, split_half, ..Validation::default() }.seed(seed);
-        validation.check()?;
-        let mut buckets = Self::empty(validation, tuning_seed).starting_at(next_row);
-        let Slicer { slices, tuning_folds, .. } = buckets.slicer;
-        let mut units = units.into_iter();
-        for (slice, fold, bytes) in cells {
-            let (slice, fold, moments) =
-                (slice as usize, fold as usize, Moments::from_bytes(&bytes)?);
-            let (cell, units) =
-                (slice * tuning_folds + fold, units.next().unwrap_or(moments.rows()));
-            FORMAT.require(
-                slice < slices && fold < tuning_folds && units <= moments.rows(),
-                "buckets",
-            )?;
-            buckets.slicer.assigner.units[cell] = units;
-            buckets.cells.insert(cell, moments);
-        }
-        Ok(buckets)
     }
 }

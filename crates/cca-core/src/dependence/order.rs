@@ -1,0 +1,68 @@
+//! What the order of some rows says of them.
+
+use super::series::{Series, standardize};
+use super::steps;
+use crate::input::pairs_of;
+use crate::linalg::{add_product, product, whitener_of_columns};
+use faer::Mat;
+
+/// The reach is taken among this many sets at most.
+const MOST_SETS: usize = 4;
+
+/// The sets whose neighbouring rows are alike, if two or more are.
+pub(super) struct Alike(Vec<Series>);
+
+/// An orthonormal basis of some columns once they are centred.
+pub(super) fn span(mut columns: Mat<f64>) -> Mat<f64> {
+    (0..columns.ncols()).for_each(|j| _ = standardize(columns.col_as_slice_mut(j)));
+    product(columns.as_ref(), whitener_of_columns(&columns).as_ref())
+}
+
+pub(super) fn remove_span(span: &Mat<f64>, values: &mut Mat<f64>) {
+    if span.ncols() > 0 {
+        let along = product(span.transpose(), values.as_ref());
+        add_product(values.as_mut(), span.as_ref(), along.as_ref(), -1.0);
+    }
+}
+
+impl Alike {
+    /// Takes sets from `all` only while two can still be found.
+    pub fn among(all: impl ExactSizeIterator<Item = Series>, far: bool) -> Option<Self> {
+        let (mut left, mut found) = (all.len(), Vec::new());
+        for series in all {
+            left -= 1;
+            found.extend(series.is_alike(far).then_some(series));
+            if found.len() + left < 2 || found.len() == MOST_SETS {
+                break;
+            }
+        }
+        (found.len() >= 2).then_some(Self(found))
+    }
+
+    /// All sets, on the user's word.
+    pub fn declared(all: impl Iterator<Item = Series>) -> Self {
+        Self(all.filter(|series| series.values.ncols() > 0).take(MOST_SETS).collect())
+    }
+
+    /// See [`Series::reach`].
+    pub fn reach(&self, far: bool) -> f64 {
+        pairs_of(self.0.len()).map(|(a, b)| self.0[a].reach(&self.0[b], far)).fold(0.0, f64::max)
+    }
+
+    /// Whether no likeness of next neighbours is left once `remove` has been at the columns.
+    pub fn is_explained_by(&self, remove: impl Fn(&mut Mat<f64>)) -> bool {
+        let rest = self.0.iter().map(|series| series.without(&remove));
+        Self::among(rest, false).is_none_or(|rest| rest.reach(false) <= 1.0)
+    }
+
+    /// The number of categories by which the rows are sorted, if that is all there is to it.
+    pub fn categories(&self) -> Option<usize> {
+        let rows = self.0[0].values.nrows();
+        let mut all = Mat::zeros(rows, self.0.iter().map(|series| series.values.ncols()).sum());
+        let columns = self.0.iter().flat_map(|series| series.values.col_iter());
+        all.col_iter_mut().zip(columns).for_each(|(mut into, column)| into.copy_from(column));
+        let explains =
+            |cuts: &Vec<usize>| self.is_explained_by(|values| steps::centre_runs(values, cuts));
+        steps::better_than_drift(&all).into_iter().find(explains).map(|cuts| cuts.len() - 1)
+    }
+}

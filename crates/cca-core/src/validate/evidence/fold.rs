@@ -1,0 +1,92 @@
+//! The held-out scores of one fold.
+
+use crate::linalg::{add_product, product};
+use crate::model::Model;
+use faer::Mat;
+
+/// A pair whose scores correlate less than this has nothing that later pairs could repeat.
+const UNCORRELATED: f64 = 1e-6;
+
+struct Block {
+    /// Of each set.
+    scores: Vec<Mat<f64>>,
+    /// For each pair of sets whose components overlap, their scores net of the earlier ones.
+    net: Vec<Option<[Mat<f64>; 2]>>,
+}
+
+pub(in crate::validate) struct FoldScores {
+    pub rows: Vec<usize>,
+    blocks: Vec<Block>,
+    /// Each pair of sets, with the training correlations between their scores if those overlap.
+    pairs: Vec<([usize; 2], Option<Mat<f64>>)>,
+    /// A component may be negative by design, and then holds up by staying so.
+    signs: Vec<f64>,
+}
+
+impl FoldScores {
+    pub fn new(model: &Model) -> Self {
+        let sets = model.sets();
+        let pair = |(a, b): (usize, usize)| {
+            let weights = (!model.tags.canonical).then(|| sets[a].standardized_weights()).flatten();
+            ([a, b], weights.map(|weights| product(weights.transpose(), sets[a].structure(b))))
+        };
+        let signs = model.correlations.iter().map(|correlation| correlation.signum()).collect();
+        Self {
+            rows: Vec::new(),
+            blocks: Vec::new(),
+            pairs: model.schema.pairs().map(pair).collect(),
+            signs,
+        }
+    }
+
+    pub fn push(&mut self, rows: &[usize], scores: Vec<Mat<f64>>) {
+        let net = |(sets, overlap): &([usize; 2], Option<Mat<f64>>)| {
+            Some(net_of_earlier(overlap.clone()?, sets.map(|set| scores[set].clone())))
+        };
+        self.blocks.push(Block { net: self.pairs.iter().map(net).collect(), scores });
+        self.rows.extend_from_slice(rows);
+    }
+
+    /// Appends a component's scores in a pair of sets; zeros if this fold's model lacks it. As
+    /// evidence they are net of earlier components, and in the sign of the training correlation.
+    pub(super) fn append(
+        &self,
+        pair: usize,
+        component: usize,
+        as_evidence: bool,
+        to: &mut [Vec<f64>; 2],
+    ) {
+        for (side, to) in to.iter_mut().enumerate() {
+            let start = to.len();
+            for block in self.blocks.iter().filter(|_| component < self.signs.len()) {
+                let net = block.net[pair].as_ref().filter(|_| as_evidence).map(|net| &net[side]);
+                to.extend_from_slice(
+                    net.unwrap_or(&block.scores[self.pairs[pair].0[side]]).col_as_slice(component),
+                );
+            }
+            to.resize(start + self.rows.len(), 0.0);
+            if as_evidence && side == 0 && self.signs.get(component) == Some(&-1.0) {
+                to[start..].iter_mut().for_each(|score| *score = -*score);
+            }
+        }
+    }
+}
+
+/// Removes from each pair what earlier pairs share, given the training correlations between two
+/// sets' scores. Otherwise a method whose pairs overlap could confirm one signal many times.
+fn net_of_earlier(mut overlap: Mat<f64>, mut scores: [Mat<f64>; 2]) -> [Mat<f64>; 2] {
+    for k in 0..overlap.ncols() {
+        let (own, across, down, mut later) = overlap.get_mut(k.., k..).split_at_mut(1, 1);
+        if own[(0, 0)].abs() > UNCORRELATED {
+            let factor = -own[(0, 0)].recip();
+            for (scores, shared) in
+                scores.iter_mut().zip([down.as_ref().transpose(), across.as_ref()])
+            {
+                let (this, rest) = scores.get_mut(.., k..).split_at_col_mut(1);
+                add_product(rest, this.as_ref(), shared, factor);
+            }
+            add_product(later.as_mut(), down.as_ref(), across.as_ref(), factor);
+        }
+    }
+    scores
+}

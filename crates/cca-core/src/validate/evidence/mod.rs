@@ -1,0 +1,163 @@
+//! What held-out scores show: a test that they correlate, and the error of that correlation.
+//!
+//! The test is a t-test of the products `ψ(u)·ψ(v)`, summed within sampling units. `ψ` is bounded,
+//! so a few extreme rows can neither make a pair nor hide one.
+
+mod fold;
+mod layout;
+mod prewhiten;
+
+pub(super) use fold::FoldScores;
+
+use crate::linalg::{dot, reciprocal};
+use crate::sampling::Sampling;
+use crate::threads::fan_out;
+use faer::ColRef;
+use layout::{Layout, ROWS_TO_CENTRE};
+use prewhiten::prewhiten;
+
+/// `ψ` is half of its bound at this many mean absolute deviations. That costs normal scores
+/// no power that a simulation could show.
+const HALF_WAY: f64 = 2.0;
+/// The rows with the largest products that are looked at more closely.
+const SUSPECTS: usize = 8;
+
+fn inner(a: &[f64], b: &[f64]) -> f64 {
+    dot(ColRef::from_slice(a), ColRef::from_slice(b))
+}
+
+/// The held-out scores of all folds of one repeat.
+pub(super) struct Repeat<'a> {
+    pub sampling: &'a Sampling<'a>,
+    pub folds: &'a [FoldScores],
+    /// The number of pairs of sets.
+    pub pairs: usize,
+    pub components: usize,
+}
+
+/// Replaces a block's scores by `ψ(u) = u/(|u| + s)`, centred before and after.
+fn bound(scores: &mut [f64], weights: &[f64], scratch: &mut Vec<f64>) {
+    let per_weight = reciprocal(ColRef::from_slice(weights).sum());
+    let centre = inner(scores, weights) * per_weight;
+    scratch.clear();
+    scratch.extend(scores.iter().map(|score| (score - centre).abs()));
+    let scale = (HALF_WAY * inner(scratch, weights) * per_weight).max(f64::MIN_POSITIVE);
+    scores
+        .iter_mut()
+        .zip(&*scratch)
+        .for_each(|(score, size)| *score = (*score - centre) / (size + scale));
+    let centre = inner(scores, weights) * per_weight;
+    scores.iter_mut().for_each(|score| *score -= centre);
+}
+
+/// The t-statistic of the units' sums, as the normal deviate that has its tail (Wallace 1959).
+fn normal_deviate(layout: &Layout, sums: &[f64]) -> f64 {
+    let (count, total) = (sums.len() as f64, ColRef::from_slice(sums).sum());
+    let squares = |(units, factor): (std::ops::Range<usize>, f64)| {
+        let (sums, mean) = (&sums[units], total / count);
+        let about_mean = inner(sums, sums)
+            - mean * (2.0 * ColRef::from_slice(sums).sum() - mean * sums.len() as f64);
+        factor * about_mean.max(0.0)
+    };
+    let squares =
+        layout.units_by_block().map(squares).sum::<f64>().max(f64::EPSILON * total * total);
+    // t² over its degrees of freedom.
+    let ratio = total * total * reciprocal(count * squares);
+    total.signum() * ((count - 1.5).max(0.0) * ratio.ln_1p()).sqrt() + 0.0
+}
+
+impl Repeat<'_> {
+    fn scores(&self, pair: usize, component: usize, as_evidence: bool) -> [Vec<f64>; 2] {
+        let mut scores = [(); 2].map(|()| Vec::with_capacity(self.rows()));
+        self.folds.iter().for_each(|fold| fold.append(pair, component, as_evidence, &mut scores));
+        scores
+    }
+
+    pub fn rows(&self) -> usize {
+        self.folds.iter().map(|fold| fold.rows.len()).sum()
+    }
+
+    fn by_component<T: Send>(&self, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        fan_out(0..self.components, 64 * self.rows() * self.pairs * self.components, job)
+    }
+
+    fn products(&self, layout: &Layout, pair: usize, component: usize) -> Vec<f64> {
+        let (mut scores, mut weights) =
+            (self.scores(pair, component, true), layout.weights.clone());
+        if !layout.stretches.is_empty() {
+            let [a, b] = scores.each_mut().map(|scores| prewhiten(scores, &layout.stretches));
+            for rows in &layout.stretches {
+                weights[rows.start..rows.end.min(rows.start + a.max(b))].fill(0.0);
+            }
+        }
+        let mut scratch = Vec::new();
+        for rows in layout.blocks.iter().filter(|rows| rows.len() >= ROWS_TO_CENTRE) {
+            scores.iter_mut().for_each(|scores| {
+                bound(&mut scores[rows.clone()], &weights[rows.clone()], &mut scratch)
+            });
+        }
+        weights
+            .iter_mut()
+            .zip(scores[0].iter().zip(&scores[1]))
+            .for_each(|(term, (u, v))| *term *= u * v);
+        layout.unit_sums(weights)
+    }
+
+    /// For each component: the evidence of all sets, and then that of each pair if there are more.
+    pub fn evidence(&self) -> Vec<Vec<f64>> {
+        let layout = Layout::new(self.sampling, self.folds, true);
+        self.by_component(|component| {
+            let mut all = self.products(&layout, 0, component);
+            let mut evidence = vec![normal_deviate(&layout, &all)];
+            for pair in 1..self.pairs {
+                let sums = self.products(&layout, pair, component);
+                evidence.push(normal_deviate(&layout, &sums));
+                all.iter_mut().zip(sums).for_each(|(all, sum)| *all += sum);
+            }
+            evidence.splice(0..0, (self.pairs > 1).then(|| normal_deviate(&layout, &all)));
+            evidence
+        })
+    }
+
+    /// The number of units, and for each component the variance of its correlation on these rows.
+    /// That is the sandwich estimate, from each unit's influence `Σw(uv − r(u² + v²)/2)`.
+    pub fn variances(&self) -> (usize, Vec<f64>) {
+        let layout = Layout::new(self.sampling, self.folds, false);
+        let (weights, units) = (&layout.weights, layout.unit_count());
+        let variances = self.by_component(|component| {
+            let mut influence = vec![0.0; weights.len()];
+            for pair in 0..self.pairs {
+                let [u, v] = self.scores(pair, component, false);
+                let [wu, wv]: [Vec<f64>; 2] =
+                    [&u, &v].map(|own| own.iter().zip(weights).map(|(a, w)| a * w).collect());
+                let [a, b] = [reciprocal(inner(&wu, &u)), reciprocal(inner(&wv, &v))];
+                let both = (a * b).sqrt();
+                let half = inner(&wu, &v) * both / 2.0;
+                for (sum, ((u, v), (wu, wv))) in
+                    influence.iter_mut().zip(u.iter().zip(&v).zip(wu.iter().zip(&wv)))
+                {
+                    *sum += both * wu * v - half * (a * wu * u + b * wv * v);
+                }
+            }
+            let sums = layout.unit_sums(influence);
+            inner(&sums, &sums) / self.pairs.pow(2) as f64 * units as f64 / (units as f64 - 1.0)
+        });
+        (units, variances)
+    }
+
+    /// The rows whose scores have the largest products in a component.
+    pub fn suspects(&self, component: usize) -> Vec<usize> {
+        let mut sizes: Vec<(f64, usize)> =
+            self.folds.iter().flat_map(|fold| &fold.rows).map(|&row| (0.0, row)).collect();
+        for [u, v] in (0..self.pairs).map(|pair| self.scores(pair, component, false)) {
+            sizes
+                .iter_mut()
+                .zip(u.iter().zip(v))
+                .for_each(|((size, _), (u, v))| *size += (u * v).abs());
+        }
+        if sizes.len() > SUSPECTS {
+            sizes.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
+        }
+        sizes.into_iter().take(SUSPECTS).map(|(_, row)| row).collect()
+    }
+}
