@@ -138,8 +138,7 @@ impl<'a> Problem<'a> {
     pub(crate) fn removed(&self, sets: &Sets) -> Mat<f64> {
         let mut removed = Mat::ones(sets.rows(), 1 + self.covariate_weights.ncols());
         if let Some(view) = sets.covariate_view() {
-            let centred =
-                self.preparation.centred(self.schema(), self.schema().sets, view, sets.all());
+            let centred = self.preparation.centred_covariates(self.schema(), view, sets.all());
             linalg::set_product(
                 removed.get_mut(.., 1..),
                 centred.as_ref(),

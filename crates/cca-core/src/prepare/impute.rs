@@ -1,6 +1,7 @@
 //! Mean and median imputation.
 
-use super::Prepared;
+use super::fill_from_covariates::Regression;
+use super::{Learned, Prepared};
 use crate::error::Result;
 use crate::input::{Sets, View};
 use crate::linalg::sum_over_blocks;
@@ -8,12 +9,10 @@ use crate::median::weighted_median;
 use crate::memory::ensure_memory;
 use crate::note::{Note, NoteKind};
 use crate::options::Impute;
-use crate::pick::Pick;
 use crate::threads::{chunks, fan_out, threads};
 use faer::{Mat, MatMut};
 
-/// The value that fills each column's missing cells.
-pub(super) fn learn(rule: Impute, prepared: &mut Prepared) -> Result<Vec<f64>> {
+pub(super) fn learn(rule: Impute, prepared: &mut Prepared) -> Result<Learned> {
     let sets = prepared.rows.sets();
     let (rows, width) = (sets.rows(), sets.schema.width());
     let (means, missing) = means(prepared.rows.values(), width, |row| sets.weight(row));
@@ -23,7 +22,13 @@ pub(super) fn learn(rule: Impute, prepared: &mut Prepared) -> Result<Vec<f64>> {
     // For each row, a strip of columns on each thread, or the scores by which fills are judged.
     let scratch = 16 * threads(rows * width).min(width.div_ceil(8)) + 16;
     ensure_memory("imputation", rows * scratch, "use a sample of the rows")?;
-    let fills = if rule == Impute::Median { medians(&sets, sets.all()) } else { means };
+    let fills = match (sets.schema.covariates(), rule) {
+        (Some(_), _) => {
+            Learned::FillFromCovariates(Regression::learn(rule, &prepared.rows, means)?)
+        }
+        (None, Impute::Median) => Learned::Fill(medians_of_all(&sets)),
+        (None, Impute::Mean) => Learned::Fill(means),
+    };
     prepared.notes.extend(note(rule, missing.iter().sum(), sets.schema.covariates().is_some()));
     prepared.missing = missing;
     Ok(fills)
@@ -57,35 +62,35 @@ fn means(
     (0..width).map(|j| (origin[j] + shift(j), sums[(j, 2)] as usize)).unzip()
 }
 
-fn medians(sets: &Sets, rows: Pick) -> Vec<f64> {
+/// The median of the cells that are present in each column, under the weights of `sets`.
+pub(super) fn medians(values: &Mat<f64>, sets: &Sets) -> Vec<f64> {
+    let mut present = Vec::with_capacity(sets.rows());
+    let column = |j| {
+        let weighted =
+            values.col_as_slice(j).iter().copied().zip((0..).map(|row| sets.weight(row)));
+        present.clear();
+        present.extend(weighted.filter(|(value, _)| !value.is_nan()));
+        weighted_median(&mut present)
+    };
+    (0..values.ncols()).map(column).collect()
+}
+
+fn medians_of_all(sets: &Sets) -> Vec<f64> {
     let strips = sets
         .views
         .iter()
         .flat_map(|view| chunks(view.shape().1, 8).map(|strip| view.columns(strip)));
     let of_strip = |strip: View| {
-        let mut values = Mat::zeros(rows.len(), strip.shape().1);
-        strip.copy_shifted(rows, &vec![0.0; values.ncols()], values.as_mut());
-        let mut present = Vec::with_capacity(rows.len());
-        let column = |j| {
-            let weights = rows.iter().map(|row| sets.weight(row));
-            let weighted = values.col_as_slice(j).iter().copied().zip(weights);
-            present.clear();
-            present.extend(weighted.filter(|(value, _)| !value.is_nan()));
-            weighted_median(&mut present)
-        };
-        (0..values.ncols()).map(column).collect::<Vec<_>>()
+        let mut values = Mat::zeros(sets.rows(), strip.shape().1);
+        strip.copy_shifted(sets.all(), &vec![0.0; values.ncols()], values.as_mut());
+        medians(&values, sets)
     };
-    fan_out(strips, 16 * rows.len() * sets.schema.width(), of_strip).concat()
+    fan_out(strips, 16 * sets.rows() * sets.schema.width(), of_strip).concat()
 }
 
 fn note(rule: Impute, cells: usize, has_covariates: bool) -> Option<Note> {
-    let caution = if has_covariates {
-        " Where both sets have gaps in the same rows, those rows keep the covariates' effect; \
-         compare with dropping them."
-    } else {
-        ""
-    };
+    let given = if has_covariates { ", given the covariates" } else { "" };
     let message =
-        format!("{cells} missing cells were filled with their column's {}.{caution}", rule.name());
+        format!("{cells} missing cells were filled with their column's {}{given}.", rule.name());
     (cells > 0).then(|| Note::new(NoteKind::Imputed, message))
 }

@@ -1,5 +1,5 @@
-//! A filled cell lacks the covariates' effect, so removing that effect puts its opposite in; and a
-//! median lies off the mean. Where two sets have missing cells in the same rows, these errors correlate.
+//! A median lies off the mean. Where two sets have missing cells in the same rows, that error
+//! correlates.
 
 use super::Preparation;
 use crate::error::{Degeneracy, Error, Result};
@@ -89,7 +89,7 @@ pub(super) fn check(
     sets: &Sets,
     rows: Pick,
 ) -> Result<()> {
-    if rule == Impute::Mean && preparation.slopes.is_none() {
+    if rule == Impute::Mean {
         return Ok(());
     }
     let total: f64 = rows.iter().map(|row| sets.weight(row)).sum();

@@ -5,6 +5,7 @@
 //! each resample and kept in the model. Standardizing and PCA are linear too, so they become part
 //! of the weights.
 
+mod fill_from_covariates;
 mod held_out;
 mod impute;
 mod missing_together;
@@ -36,7 +37,9 @@ pub(crate) struct Preparation {
 impl Preparation {
     /// Whether a set's missing cells get a value.
     pub fn fills(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Learned::Fill(_)))
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Learned::Fill(_) | Learned::FillFromCovariates(_)))
     }
 
     /// How far the means of other rows lie from these.
@@ -44,28 +47,33 @@ impl Preparation {
         (0..self.means.len()).map(|j| (other.origin[j] - self.means[j]) + other.offset[j])
     }
 
-    /// Writes the picked rows of one block, after the steps and centred.
-    fn write_centred(
-        &self,
-        schema: &Schema,
-        block: usize,
-        view: View,
-        rows: Pick,
-        mut into: MatMut<f64>,
-    ) {
-        let columns = schema.columns(block);
+    /// Writes the picked rows of one set, after the steps and centred.
+    fn write_centred(&self, schema: &Schema, new: NewRows, rows: Pick, mut into: MatMut<f64>) {
+        let columns = schema.columns(new.set);
         let means = &self.means[columns.clone()];
-        if self.steps.is_empty() || block == schema.sets {
-            return view.copy_shifted(rows, means, into);
+        if self.steps.is_empty() {
+            return new.values.copy_shifted(rows, means, into);
         }
-        view.copy_shifted(rows, &vec![0.0; means.len()], into.as_mut());
-        self.steps.iter().for_each(|step| step.apply(columns.clone(), into.as_mut()));
+        new.values.copy_shifted(rows, &vec![0.0; means.len()], into.as_mut());
+        let mut covariates = Mat::zeros(rows.len(), schema.covariate_columns().len());
+        new.covariates.inspect(|view| {
+            view.copy_shifted(rows, &vec![0.0; covariates.ncols()], covariates.as_mut())
+        });
+        self.steps
+            .iter()
+            .for_each(|step| step.apply(columns.clone(), into.as_mut(), covariates.as_ref()));
         update_cells(into, means, |cell, mean| cell - mean);
     }
 
-    pub fn centred(&self, schema: &Schema, block: usize, view: View, rows: Pick) -> Mat<f64> {
+    pub fn centred(&self, sets: &Sets, set: usize, rows: Pick) -> Mat<f64> {
+        let mut values = Mat::zeros(rows.len(), sets.views[set].shape().1);
+        self.write_centred(&sets.schema, NewRows::of(sets, set), rows, values.as_mut());
+        values
+    }
+
+    pub fn centred_covariates(&self, schema: &Schema, view: View, rows: Pick) -> Mat<f64> {
         let mut values = Mat::zeros(rows.len(), view.shape().1);
-        self.write_centred(schema, block, view, rows, values.as_mut());
+        view.copy_shifted(rows, &self.means[schema.covariate_columns()], values.as_mut());
         values
     }
 
@@ -76,7 +84,7 @@ impl Preparation {
         rows: Pick,
         mut into: MatMut<f64>,
     ) {
-        self.write_centred(schema, new.set, new.values, rows, into.as_mut());
+        self.write_centred(schema, new, rows, into.as_mut());
         self.add_explained(schema, new.set, new.covariates, rows, -1.0, into);
     }
 
@@ -91,7 +99,7 @@ impl Preparation {
         to: MatMut<f64>,
     ) {
         if let (Some(slopes), Some(covariates)) = (&self.slopes, covariates) {
-            let covariates = self.centred(schema, schema.sets, covariates, rows);
+            let covariates = self.centred_covariates(schema, covariates, rows);
             add_product(to, covariates.as_ref(), slopes.get(.., schema.columns(set)), sign);
         }
     }

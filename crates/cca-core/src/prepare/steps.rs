@@ -1,14 +1,15 @@
 //! The list of steps that change cells. Nothing outside this module knows which there are.
 
+use super::fill_from_covariates::Regression;
 use super::{Preparation, SetView, impute, missing_together};
 use crate::envelope::Format;
 use crate::error::Result;
-use crate::input::{OwnedSets, Sets, check_cells};
+use crate::input::{OwnedSets, Schema, Sets, check_cells};
 use crate::note::Note;
 use crate::options::{Impute, Options};
 use crate::pick::Pick;
 use crate::threads::fan_out;
-use faer::MatMut;
+use faer::{MatMut, MatRef};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -24,6 +25,7 @@ pub(crate) enum Step {
 pub(crate) enum Learned {
     /// The value that a missing cell gets.
     Fill(Vec<f64>),
+    FillFromCovariates(Regression),
 }
 
 /// Training rows after the steps, and what the model keeps of that.
@@ -50,7 +52,7 @@ impl Step {
 
     fn learn(self, prepared: &mut Prepared) -> Result<Learned> {
         match self {
-            Self::Impute(rule) => impute::learn(rule, prepared).map(Learned::Fill),
+            Self::Impute(rule) => impute::learn(rule, prepared),
         }
     }
 
@@ -69,9 +71,10 @@ impl Step {
 }
 
 impl Learned {
-    /// Changes `values`, which are these columns of some rows.
-    pub fn apply(&self, columns: Range<usize>, values: MatMut<f64>) {
+    /// Changes `values`, which are these columns of the rows that have `covariates`.
+    pub fn apply(&self, columns: Range<usize>, values: MatMut<f64>, covariates: MatRef<f64>) {
         match self {
+            Self::FillFromCovariates(regression) => regression.apply(columns, values, covariates),
             Self::Fill(fills) => {
                 update_cells(
                     values,
@@ -82,10 +85,15 @@ impl Learned {
         }
     }
 
-    /// Checks a stored step against the number of columns.
-    pub fn checked(self, format: &Format, width: usize) -> Result<Self> {
+    /// Checks a stored step against the columns.
+    pub fn checked(self, format: &Format, schema: &Schema) -> Result<Self> {
         match self {
-            Self::Fill(fills) => format.vector(fills, width, "imputed values").map(Self::Fill),
+            Self::FillFromCovariates(regression) => {
+                regression.checked(format, schema).map(Self::FillFromCovariates)
+            }
+            Self::Fill(fills) => {
+                format.vector(fills, schema.width(), "imputed values").map(Self::Fill)
+            }
         }
     }
 }
@@ -110,7 +118,9 @@ impl Prepared {
             let blocks = prepared.rows.values_mut().chunks_mut(width * ((1 << 15) / width + 1));
             fan_out(blocks, 8 * rows.len() * width, |block| {
                 let height = block.len() / width;
-                learned.apply(0..width, MatMut::from_row_major_slice_mut(block, height, width));
+                let (values, covariates) = MatMut::from_row_major_slice_mut(block, height, width)
+                    .split_at_col_mut(sets.schema.covariate_columns().start);
+                learned.apply(0..values.ncols(), values, covariates.as_ref());
             });
             prepared.steps.push(learned);
         }

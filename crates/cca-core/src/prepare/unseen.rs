@@ -24,11 +24,14 @@ impl Preparation {
         let schema = &sets.schema;
         let mut products = Mat::zeros(covariates.shape().1, schema.width());
         for rows in chunks(rows.len(), 256).map(|block| rows.part(block)) {
-            let mut weighted = self.centred(schema, schema.sets, covariates, rows);
+            let mut weighted = self.centred_covariates(schema, covariates, rows);
             scale_rows(&mut weighted, &sets.sampling.weights_of(rows));
-            for (block, view) in sets.views.iter().enumerate() {
+            for block in 0..sets.views.len() {
                 let into = products.get_mut(.., schema.columns(block));
-                let values = self.centred(schema, block, *view, rows);
+                let values = match block < schema.sets {
+                    true => self.centred(sets, block, rows),
+                    false => self.centred_covariates(schema, covariates, rows),
+                };
                 add_product(into, weighted.transpose(), values.as_ref(), 1.0);
             }
         }

@@ -128,7 +128,7 @@ pub(super) fn correct_slopes(model: &mut Model, sets: &Sets, training: &[usize],
         evenly_spaced(training.len(), MOST_ROWS).into_iter().map(|at| training[at]).collect();
     let (rows, units) = (Pick::List(&rows), sets.sampling.units(Pick::List(&rows)));
     let Some(groups) = Groups::of(&units) else { return };
-    let covariates = preparation.centred(schema, schema.sets, view, rows);
+    let covariates = preparation.centred_covariates(schema, view, rows);
     let to_white = whitener_of_columns(&covariates);
     let mut design =
         Mat::full(rows.len(), 1 + to_white.ncols(), (rows.len() as f64).sqrt().recip());

@@ -155,7 +155,7 @@ impl Model {
                 steps: record
                     .steps
                     .into_iter()
-                    .map(|step| step.checked(&FORMAT, width))
+                    .map(|step| step.checked(&FORMAT, &schema))
                     .collect::<Result<_>>()?,
                 slopes: record
                     .slopes
