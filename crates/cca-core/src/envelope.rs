@@ -70,14 +70,17 @@ impl Format {
 
     pub fn schema(&self, record: SchemaRecord) -> Result<Schema> {
         let block = |record: BlockRecord| {
-            let BlockRecord { name, width, variables, single, categories } = record;
+            let BlockRecord { name, width, variables, single, categories, all_levels } = record;
             let categories: Vec<Category> = categories
                 .into_iter()
                 .map(|CategoryRecord { column, levels, first }| Category { column, levels, first })
                 .collect();
             let inside = |category: &Category| {
                 !category.levels.is_empty()
-                    && category.first.saturating_add(category.levels.len() - 1) <= width
+                    && category
+                        .first
+                        .saturating_add(category.levels.len() - usize::from(!all_levels))
+                        <= width
             };
             let sized =
                 [variables.len(), single.len()].iter().all(|length| [0, width].contains(length));
@@ -85,7 +88,7 @@ impl Format {
                 sized && width <= u32::MAX as usize && categories.iter().all(inside),
                 "variables",
             )?;
-            Ok(Block { name, width, variables, single, categories })
+            Ok(Block { name, width, variables, single, categories, all_levels })
         };
         let sets = record.sets.into_iter().map(block).collect::<Result<_>>()?;
         Schema::new(sets, record.covariates.map(block).transpose()?)
@@ -117,6 +120,8 @@ struct BlockRecord {
     variables: Vec<String>,
     single: Vec<bool>,
     categories: Vec<CategoryRecord>,
+    #[serde(default)]
+    all_levels: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -129,7 +134,7 @@ struct CategoryRecord {
 impl From<&Schema> for SchemaRecord {
     fn from(schema: &Schema) -> Self {
         let block = |block: &Block| {
-            let Block { name, width, variables, single, categories } = block.clone();
+            let Block { name, width, variables, single, categories, all_levels } = block.clone();
             let category =
                 |Category { column, levels, first }| CategoryRecord { column, levels, first };
             BlockRecord {
@@ -138,6 +143,7 @@ impl From<&Schema> for SchemaRecord {
                 variables,
                 single,
                 categories: categories.into_iter().map(category).collect(),
+                all_levels,
             }
         };
         Self {

@@ -84,7 +84,7 @@ impl Source {
             schema.covariates().map(|block| self.terms(&catalog, block, Some(0))).transpose()?,
         );
         let plan = Plan { blocks, sets: schema.sets().len(), drop_na: DropNa::Impute, ..plan };
-        Ok(Dataset::new(self, plan, schema.clone()))
+        Ok(Dataset::new(self, plan, schema.as_given().into()))
     }
 
     fn terms(&self, catalog: &Catalog, block: &Block, file: Option<usize>) -> Result<Vec<Term>> {

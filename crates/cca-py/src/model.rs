@@ -36,7 +36,7 @@ pub fn fit(py: Python, parameters: Parameters, data: Data) -> PyResult<Model> {
 }
 
 /// A block's name, its width, and its variables' names if it has any.
-type BlockTuple<'a> = (&'a str, usize, Option<Vec<Cow<'a, str>>>);
+type BlockTuple<'a> = (&'a str, usize, Option<Vec<String>>);
 
 #[pymethods]
 impl Model {
@@ -81,12 +81,14 @@ impl Model {
         self.0.notes().iter().map(note_tuple).collect()
     }
 
-    /// A set, or past the last set the covariates.
+    /// A set, or past the last set the covariates, as rows are given.
     fn block(&self, index: usize) -> Option<BlockTuple<'_>> {
         let block = self.0.schema().blocks().get(index)?;
-        let names =
-            block.is_named().then(|| (0..block.width()).map(|j| block.variable(j)).collect());
-        Some((block.name(), block.width(), names))
+        let given = block.as_given();
+        let names = given
+            .is_named()
+            .then(|| (0..given.width()).map(|j| given.variable(j).into()).collect());
+        Some((block.name(), given.width(), names))
     }
 
     fn has_categories(&self, index: usize) -> bool {
@@ -101,6 +103,19 @@ impl Model {
             Term::Number(_) => (name, &[][..]),
         };
         Some(block.terms().into_iter().map(levels).collect())
+    }
+
+    /// A set's rows with the indicators that the fit added, if it added any.
+    fn completed<'py>(
+        &self,
+        py: Python<'py>,
+        set: usize,
+        values: Array,
+    ) -> PyResult<Option<Matrix<'py>>> {
+        let block = self.0.schema().sets().get(set);
+        let all =
+            block.map_or(Ok(None), |block| block.completed(values.view())).map_err(value_error)?;
+        all.map(|all| matrix(py, all.as_ref())).transpose()
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

@@ -26,7 +26,7 @@ impl Block {
             match categories.next_if(|category| category.first == at) {
                 Some(category) => {
                     terms.push((category.column.as_str().into(), Term::Levels(category)));
-                    at += category.levels.len().saturating_sub(1);
+                    at += category.levels.len().saturating_sub(usize::from(!self.all_levels));
                 }
                 None => {
                     terms.push((self.variable(at), Term::Number(at)));
@@ -37,12 +37,15 @@ impl Block {
         terms
     }
 
-    /// The values of the `given` block as this one's variables; `None` if they stand so already,
+    /// The values of the `given` block as this one [is given](Block::as_given); `None` if they stand so already,
     /// or go by position for lack of names.
     ///
     /// # Errors
     /// A column that is absent, or a level that this block does not have.
     pub fn conformed(&self, given: &Self, values: View) -> Result<Option<Mat<f64>>> {
+        if self.all_levels && self != given {
+            return self.as_given().conformed(given, values);
+        }
         values.check()?;
         let alike = self.variables == given.variables
             && (self.categories == given.categories

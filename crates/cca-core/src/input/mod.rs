@@ -1,5 +1,6 @@
 //! Data on their way in: borrowed matrices, their names, and what goes with each row.
 
+mod all_levels;
 mod conform;
 mod convert;
 mod copy;

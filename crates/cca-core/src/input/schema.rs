@@ -4,7 +4,8 @@ use crate::error::{Error, Mismatch, Result};
 use crate::labels::are_positions;
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
-/// A label column that stands in a block as indicators: one for each level but the first.
+/// A label column that stands in a block as indicators: one for each level but the first. Under
+/// a penalty, a kernel or PCA, the fit adds the first level's.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Category {
     /// The label column's name.
@@ -18,7 +19,11 @@ pub struct Category {
 impl Category {
     /// The names of the indicators, as `column=level`.
     pub fn indicators(&self) -> impl Iterator<Item = String> {
-        self.levels.iter().skip(1).map(|level| format!("{}={level}", self.column))
+        self.names().skip(1)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.levels.iter().map(|level| format!("{}={level}", self.column))
     }
 
     /// Writes one row's indicators, given the index of its level; a missing label makes them NaN.
@@ -49,6 +54,8 @@ pub struct Block {
     /// Empty where all have double precision.
     pub(crate) single: Vec<bool>,
     pub(crate) categories: Vec<Category>,
+    /// The reference levels have indicators too.
+    pub(crate) all_levels: bool,
 }
 
 impl Block {
@@ -70,6 +77,7 @@ impl Block {
             variables: Vec::new(),
             single: Vec::new(),
             categories: Vec::new(),
+            all_levels: false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The trait that every method implements, and through which it gets preparation and validation.
 
-use super::{Needs, Problem, Training, checked_needs, fit_all, solve};
+use super::{Needs, Problem, Training, checked_needs, fit_all, needs_all_levels, solve};
 use crate::error::{Error, Result};
 use crate::input::{Schema, Sets};
 use crate::model::Model;
@@ -38,6 +38,7 @@ pub trait Estimator: Send + Sync {
     fn solve(&self, training: &Training) -> Result<Model>;
 
     /// Every setting that has an effect on the method as it is set up. The model records them.
+    /// If `standardize` is among them, categories get an indicator for every level.
     fn settings(&self) -> SettingList {
         self.options().settings()
     }
@@ -63,7 +64,9 @@ pub trait Estimator: Send + Sync {
     /// # Errors
     /// Non-finite values, too few rows, a setting out of range, too many components.
     fn fit(&self, sets: &Sets) -> Result<Model> {
-        in_pool(sets.work(), || fit_all(self, sets))
+        sets.with_all_levels(needs_all_levels(self, &sets.schema), |sets| {
+            in_pool(sets.work(), || fit_all(self, sets))
+        })
     }
 
     /// Fits the method to a summary.
@@ -74,6 +77,9 @@ pub trait Estimator: Send + Sync {
     fn fit_moments(&self, moments: &Moments) -> Result<Model> {
         if moments.rows() == 0 {
             return Err(Error::TooFewRows { rows: 0, needed: 3 });
+        }
+        if needs_all_levels(self, moments.schema()) {
+            return self.fit_moments(&moments.with_all_levels()?);
         }
         let needs = checked_needs(self, moments.schema())?;
         if let Some(what) = needs.beyond_folds(self.options()).or(needs.folds.then_some("tuning")) {

@@ -19,6 +19,13 @@ pub(crate) fn checked_needs(
     estimator.needs(schema)
 }
 
+/// Whether these sets need an indicator for every level: a result that depends on the variables'
+/// units would also depend on the reference.
+pub(crate) fn needs_all_levels(estimator: &(impl Estimator + ?Sized), schema: &Schema) -> bool {
+    schema.has_reference_levels()
+        && estimator.settings().iter().any(|(name, _)| name == "standardize")
+}
+
 /// About the most numbers that a fit to a resample of these rows holds at once.
 pub(crate) fn resample_cells(estimator: &dyn Estimator, schema: &Schema, rows: usize) -> usize {
     let (needs, width) = (estimator.needs(schema).unwrap_or_default(), schema.width());

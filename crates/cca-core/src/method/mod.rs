@@ -31,5 +31,5 @@ pub use crate::layers::{Activation, Kernel, KernelFn, Layer, ScoreMap};
 pub use crate::options::{Options, per_set};
 pub use crate::score_sums::ScoreSums;
 
-pub(crate) use fit::{checked_needs, fit_all, fit_rows, resample_cells, solve};
+pub(crate) use fit::{checked_needs, fit_all, fit_rows, needs_all_levels, resample_cells, solve};
 pub(crate) use fourth::FourthMoments;

@@ -217,8 +217,9 @@ impl Model {
     /// Keeps the reader's counts and notes with the model, for its reports.
     pub fn record_intake(&mut self, intake: ReadSummary) {
         self.rows_read = intake.rows_read;
-        if intake.missing.len() == self.schema.width() {
-            self.missing = intake.missing;
+        let sources = self.schema.sources();
+        if sources.last().is_some_and(|last| last.first() + 1 == intake.missing.len()) {
+            self.missing = sources.iter().map(|source| intake.missing[source.first()]).collect();
         }
         self.notes.splice(0..0, intake.notes);
     }

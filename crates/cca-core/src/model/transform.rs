@@ -79,6 +79,14 @@ impl Model {
         into: MatMut<f64>,
         monitor: &Monitor,
     ) -> Result<()> {
+        if let Some(values) = self.completed(new)? {
+            return self.apply_into(
+                NewRows { values: (&values).into(), ..new },
+                target,
+                into,
+                monitor,
+            );
+        }
         let shape = (new.all().len(), self.result_width(new, target)?);
         if into.shape() != shape {
             return Err(Error::Shape(Mismatch::Output { needed: shape, given: into.shape() }));
@@ -86,7 +94,14 @@ impl Model {
         self.apply(new, new.all(), target, into, monitor)
     }
 
+    fn completed(&self, new: NewRows) -> Result<Option<Mat<f64>>> {
+        self.schema.sets().get(new.set).map_or(Ok(None), |block| block.completed(new.values))
+    }
+
     fn applied(&self, new: NewRows, rows: Pick, target: Option<usize>) -> Result<Mat<f64>> {
+        if let Some(values) = self.completed(new)? {
+            return self.applied(NewRows { values: (&values).into(), ..new }, rows, target);
+        }
         let width = self.result_width(new, target)?;
         ensure_memory("the result", rows.len().saturating_mul(width), "pass the rows in batches")?;
         let mut result = linalg::zeros(rows.len(), width);
@@ -133,7 +148,7 @@ impl Model {
         if width != block.width {
             return Err(Error::Shape(Mismatch::Variables {
                 set: block.name.clone(),
-                fitted: block.width,
+                fitted: block.as_given().width,
                 given: width,
             }));
         }

@@ -1,6 +1,7 @@
 //! Mergeable summaries of rows: all that the linear methods need.
 
 mod accumulate;
+mod all_levels;
 mod centred;
 mod classes;
 mod first;

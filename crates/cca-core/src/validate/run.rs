@@ -7,7 +7,7 @@ use super::{
 use crate::dependence::lacking_directions;
 use crate::error::{Error, Result};
 use crate::input::{OwnedSets, Sets};
-use crate::method::{Estimator, checked_needs};
+use crate::method::{Estimator, checked_needs, needs_all_levels};
 use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::prepare::check_input;
@@ -29,6 +29,9 @@ impl Validation {
     /// Those of the fit; or [`Error::Resampling`] for a check that was asked for and is impossible.
     pub fn run(&self, estimator: &dyn Estimator, sets: &Sets) -> Result<Analysis> {
         self.check()?;
+        if needs_all_levels(estimator, &sets.schema) {
+            return sets.with_all_levels(true, |sets| self.run(estimator, sets));
+        }
         checked_needs(estimator, &sets.schema)?;
         if sets.sampling.has_weightless_rows() {
             return self.run(estimator, &without_weightless_rows(estimator, sets)?.sets());
@@ -73,6 +76,9 @@ impl Validation {
         sets: &Sets,
     ) -> Result<Vec<(Vec<usize>, Model)>> {
         self.check()?;
+        if needs_all_levels(estimator, &sets.schema) {
+            return sets.with_all_levels(true, |sets| self.fold_models(estimator, sets));
+        }
         if sets.sampling.has_weightless_rows() {
             return Err(Error::option("a weight", 0, "positive here; leave such rows out"));
         }

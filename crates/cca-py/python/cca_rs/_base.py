@@ -221,12 +221,14 @@ class TwoSets(TransformerMixin, RegressorMixin, MultiOutputMixin, BaseCCA):
     def predict(self, X: Any, *, covariates: Any = None) -> Array:
         """The least-squares prediction of y from the scores of X."""
         predicted = self._apply(0, X, covariates, target=1)
-        return predicted[:, 0] if self._flat_target else predicted
+        return predicted[:, -1] if self._flat_target else predicted
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, covariates: Any = None) -> float:
         """R² of `predict`, as in scikit-learn. To tune for correlation, use `correlation_score`."""
         check_aligned([X, y, sample_weight, covariates])
         observed, predicted = as_fitted(self._fitted, 1, y), self.predict(X, covariates=covariates)
+        if not self._flat_target and (completed := self._fitted.completed(1, observed)) is not None:
+            observed = completed
         return float(r2_score(observed, predicted, sample_weight=weights(sample_weight)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

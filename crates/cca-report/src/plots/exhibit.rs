@@ -118,10 +118,13 @@ impl Exhibit {
             }));
         }
         self.seen += sets.rows() as u64;
+        let completed = |set: usize| model.schema().sets()[set].completed(sets.views()[set]);
+        let copies = [completed(0)?, completed(1)?];
         let chosen = [0, 1].map(|set| {
+            let values = copies[set].as_ref().map_or(sets.views()[set], Into::into);
             let (variables, means) = (&self.variables[set], model.sets()[set].means());
             Mat::from_fn(sets.rows(), variables.len(), |row, j| {
-                Some(sets.views()[set].get(row, variables[j]))
+                Some(values.get(row, variables[j]))
                     .filter(|value| !value.is_nan())
                     .unwrap_or(means[variables[j]])
             })

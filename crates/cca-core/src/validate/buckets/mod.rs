@@ -7,7 +7,7 @@ use super::sample::Sample;
 use super::slicer::Slicer;
 use crate::error::{Error, Mismatch, Result};
 use crate::input::{Schema, Sets};
-use crate::method::{Estimator, checked_needs};
+use crate::method::{Estimator, checked_needs, needs_all_levels};
 use crate::moments::{Moments, ensure_room};
 use crate::monitor::Monitor;
 use crate::pick::Pick;
@@ -55,6 +55,8 @@ pub struct Buckets {
     rows_in_found_units: usize,
     /// Whether all parts give each group the same fold.
     lists_groups: bool,
+    /// Whether batches get an indicator for every level.
+    all_levels: bool,
     pub(super) sample: Option<Sample>,
     /// From the second pass: for each choice of slices, a sum for each set.
     pub(super) fourth_sums: HashMap<Vec<bool>, Vec<f64>>,
@@ -94,6 +96,7 @@ impl Buckets {
         let tuning_seed = checked_needs(estimator, schema)?.folds.then_some(options.seed);
         Ok(Self {
             monitor: options.monitor.clone(),
+            all_levels: needs_all_levels(estimator, schema),
             ..Self::empty(validation.of(estimator), tuning_seed)
         })
     }
@@ -109,6 +112,7 @@ impl Buckets {
             finding: Finding::Unexamined,
             rows_in_found_units: 0,
             lists_groups: false,
+            all_levels: false,
             sample: None,
             fourth_sums: HashMap::new(),
         }
@@ -118,6 +122,7 @@ impl Buckets {
     pub(super) fn restarted(&self, finding: Finding) -> Self {
         Self {
             monitor: self.monitor.clone(),
+            all_levels: self.all_levels,
             finding,
             sample: self.sample.as_ref().map(Sample::emptied),
             ..Self::empty(self.validation, self.tuning_seed)
@@ -172,7 +177,8 @@ impl Buckets {
             if self.finding == Finding::Unexamined && rows.len() > 0 {
                 self.finding = sets.examine(rows)?;
             }
-            job(self, &sets.in_units(self.finding, rows, self.slicer.next_row), rows)
+            let sets = sets.in_units(self.finding, rows, self.slicer.next_row);
+            sets.with_all_levels(self.all_levels, |sets| job(self, sets, rows))
         })
     }
 

@@ -94,6 +94,8 @@ impl Buckets {
         else {
             return Ok(buckets);
         };
+        buckets.all_levels =
+            buckets.schema().is_ok_and(|schema| schema.sets().iter().any(|set| set.all_levels));
         let width = buckets.schema().map_or(0, |schema| schema.width());
         FORMAT.require(
             units.len() == buckets.slicer.cells()
