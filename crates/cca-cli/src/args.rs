@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::settings::SettingArgs;
+use cca_core::Dependence;
 use cca_data::{DecimalMark, DropNa, ReadOptions};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -38,7 +39,7 @@ Examples:
   cca fit survey.xlsx --x q1:q12 --y read:math --covariates age,sex --permutations 999";
 
 /// The options that a matrix cannot serve.
-const NEED_ROWS: [&str; 16] = [
+const NEED_ROWS: [&str; 18] = [
     "weights",
     "groups",
     "class",
@@ -55,6 +56,8 @@ const NEED_ROWS: [&str; 16] = [
     "color_by",
     "no_header",
     "repeats",
+    "dependence",
+    "shuffles",
 ];
 
 /// A choice among fixed words.
@@ -154,6 +157,15 @@ conflicts_with = "impute",
 #[derive(Args)]
 #[command(next_help_heading = "Is it real?")]
 pub struct Checks {
+    /// Whether neighbouring rows are alike, as in a time series; none also ignores ids that repeat
+    /// [default: auto, which looks at the rows]
+    #[arg(
+        long,
+        value_name = "KIND",
+        ignore_case = true,
+        value_parser = words([Dependence::Auto, Dependence::Serial, Dependence::None].map(|kind| (kind.name(), kind))),
+    )]
+    pub dependence: Option<Dependence>,
     /// Folds of cross-validation; 0 turns it off [default: 5, from 20 rows]
     #[arg(long, value_name = "K")]
     pub cv: Option<usize>,
@@ -166,6 +178,10 @@ pub struct Checks {
     /// Shuffles for a permutation test, such as 999
     #[arg(long, value_name = "B")]
     pub permutations: Option<usize>,
+    /// Run the permutation test with these orders of the rows: one in each column, counted from 0
+    /// or from 1
+    #[arg(long, value_name = "FILE", conflicts_with = "permutations")]
+    pub shuffles: Option<PathBuf>,
     /// Draws for 95% intervals, such as 999
     #[arg(long, value_name = "B")]
     pub bootstrap: Option<usize>,

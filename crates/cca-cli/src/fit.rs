@@ -4,7 +4,7 @@ use crate::args::{Fit, Format, Outputs};
 use crate::progress::Bar;
 use crate::{Failure, endings, rows};
 use cca_core::{Analysis, Error, Estimator, NoteKind, Stream, Validation};
-use cca_data::{Dataset, DropNa, Selection, Source, read_matrix};
+use cca_data::{Dataset, DropNa, Selection, Source, read_matrix, read_permutations};
 use cca_report::output::{Staging, cannot_write};
 use cca_report::{Exhibit, Report, csv};
 use std::path::Path;
@@ -22,6 +22,7 @@ impl Fit {
             weights: columns.weights.clone(),
             groups: columns.groups.clone(),
             class: columns.class.clone(),
+            dependence: self.checks.dependence.unwrap_or_default(),
             labels: self.outputs.color_by.iter().cloned().collect(),
             drop_na: columns
                 .drop_na
@@ -79,6 +80,9 @@ impl Fit {
         let bar = Bar::new();
         let estimator = self.estimator(dataset.schema().sets().len(), &bar)?;
         let mut stream = Stream::new(&*estimator, validation);
+        if let Some(path) = &self.checks.shuffles {
+            stream = stream.permutations(read_permutations(path)?);
+        }
         if let Some(purpose) = stream.holds_rows(dataset.schema())? {
             // The rows, and what resampling makes of them.
             dataset.ensure_room(purpose, 5)?;
@@ -142,7 +146,8 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
         .collect();
     let folders: Vec<&Path> =
         [&outputs.tables, &outputs.plots].into_iter().filter_map(Option::as_deref).collect();
-    let mut staging = Staging::new(&args.files, &files, &folders)?;
+    let mut staging =
+        Staging::new(args.files.iter().chain(&args.checks.shuffles), &files, &folders)?;
     let format = args.format()?;
     let (analysis, dataset) = match args.rows {
         Some(rows) => (args.analyse_matrix(rows)?, None),

@@ -2,7 +2,7 @@
 
 use crate::{Result, limits};
 use cca_core::faer::Mat;
-use cca_core::{Block, Model, Moments, NewRows, Schema, Sets, View};
+use cca_core::{Block, Dependence, Model, Moments, NewRows, Schema, Sets, View};
 use std::sync::Arc;
 
 /// A cell of a label column; `None` where it is empty.
@@ -31,6 +31,9 @@ pub struct Data {
     pub(crate) groups: Option<Vec<u64>>,
     pub(crate) classes: Option<Vec<Label>>,
     pub(crate) labels: Vec<(String, Vec<Label>)>,
+    /// Among the rows that were read, from 1.
+    pub(crate) numbers: Vec<u64>,
+    pub(crate) dependence: Dependence,
     pub(crate) kept: Vec<bool>,
 }
 
@@ -56,6 +59,7 @@ impl Data {
     pub fn sets(&self) -> Result<Sets<'_>> {
         let mut sets =
             Sets::side_by_side(self.schema.clone(), View::row_major(&self.values, self.width())?)?;
+        sets = sets.dependence(self.dependence).row_numbers(&self.numbers)?;
         if let Some(weights) = &self.weights {
             sets = sets.weights(weights)?;
         }
@@ -92,6 +96,7 @@ impl Data {
                 self.kept.push(true);
             }
             self.values.truncate(self.rows() * width);
+            retain(&mut self.numbers, &kept);
             self.weights.iter_mut().for_each(|weights| retain(weights, &kept));
             self.groups.iter_mut().for_each(|keys| retain(keys, &kept));
             self.classes.iter_mut().for_each(|labels| retain(labels, &kept));
@@ -103,6 +108,7 @@ impl Data {
     pub(crate) fn append(&mut self, more: Self) -> Result<()> {
         limits::grow(&mut self.values, more.values, "loading")?;
         self.kept.extend(more.kept);
+        self.numbers.extend(more.numbers);
         self.weights.iter_mut().zip(more.weights).for_each(|(all, more)| all.extend(more));
         self.groups.iter_mut().zip(more.groups).for_each(|(all, more)| all.extend(more));
         self.classes.iter_mut().zip(more.classes).for_each(|(all, more)| all.extend(more));

@@ -21,29 +21,21 @@ pub(crate) fn counts(keys: &[u64]) -> bool {
     counts_from(0, keys) || counts_from(1, keys)
 }
 
-pub(crate) fn has_id_name(name: &str) -> bool {
-    const NAMES: [&str; 16] = [
-        "id",
-        "index",
-        "idx",
-        "row",
-        "rowname",
-        "rownames",
-        "rowid",
-        "no",
-        "obs",
-        "case",
-        "sample",
-        "subject",
-        "participant",
-        "patient",
-        "eid",
-        "level_0",
-    ];
+/// Whether a column of this name says who or what was measured.
+pub(crate) fn names_subjects(name: &str) -> bool {
+    const NAMES: [&str; 7] = ["id", "case", "sample", "subject", "participant", "patient", "eid"];
     let lower = loose(name);
     NAMES.contains(&lower.as_str())
         || ["_id", " id", ".id", "-id"].iter().any(|ending| lower.ends_with(ending))
         || lower.strip_suffix("id").is_some_and(|start| NAMES.contains(&start))
+}
+
+pub(crate) fn has_id_name(name: &str) -> bool {
+    const COUNTERS: [&str; 8] =
+        ["index", "idx", "row", "rowname", "rownames", "no", "obs", "level_0"];
+    let lower = loose(name);
+    COUNTERS.contains(&lower.strip_suffix("id").unwrap_or(&lower))
+        || names_subjects(name)
         || is_written_index(name)
 }
 

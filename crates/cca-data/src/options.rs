@@ -1,6 +1,7 @@
 //! How files are read, and which columns are wanted.
 
 use crate::ColumnList;
+use cca_core::Dependence;
 use std::path::PathBuf;
 
 /// What separates a number's whole part from its fraction.
@@ -84,6 +85,9 @@ pub struct Selection {
     pub weights: Option<String>,
     /// The column that says which rows belong together.
     pub groups: Option<String>,
+    /// Whether neighbouring rows are alike. Under `Auto` and without `groups`, an unused column
+    /// that is named like an id and repeats is taken for the groups.
+    pub dependence: Dependence,
     /// The column of class labels.
     pub class: Option<String>,
     /// More columns to carry along as labels. Ids and text columns always are.
@@ -121,6 +125,12 @@ impl Selection {
     #[must_use]
     pub fn groups(self, column: impl Into<String>) -> Self {
         Self { groups: Some(column.into()), ..self }
+    }
+
+    /// Says whether neighbouring rows are alike.
+    #[must_use]
+    pub fn dependence(self, dependence: Dependence) -> Self {
+        Self { dependence, ..self }
     }
 
     /// Names the column of class labels.

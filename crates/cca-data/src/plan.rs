@@ -7,7 +7,7 @@ use crate::source::ColumnId;
 use crate::{DataError, Dataset, DropNa, Result, Selection, Source};
 use cca_core::labels::canonical;
 use cca_core::note::short_list;
-use cca_core::{Note, NoteKind};
+use cca_core::{Dependence, Note, NoteKind};
 use std::collections::{HashMap, HashSet};
 
 /// A column as it enters a set or the covariates.
@@ -36,6 +36,9 @@ pub(crate) struct Plan {
     pub sets: usize,
     pub weights: Option<ColumnId>,
     pub groups: Option<ColumnId>,
+    /// The groups were not asked for, so a row without one stands alone.
+    pub found_groups: bool,
+    pub dependence: Dependence,
     pub class: Option<ColumnId>,
     /// Carried along as text.
     pub labels: Vec<ColumnId>,
@@ -120,8 +123,12 @@ impl Source {
 
     /// The plan, whose terms have at most their reference level yet, and its sets' names.
     pub(crate) fn plan(&self, selection: &Selection) -> Result<(Plan, Vec<String>)> {
-        let mut plan =
-            Plan { drop_na: selection.drop_na, is_fitted: true, ..self.positional_plan()? };
+        let mut plan = Plan {
+            drop_na: selection.drop_na,
+            dependence: selection.dependence,
+            is_fitted: true,
+            ..self.positional_plan()?
+        };
         let catalog = Catalog::new(
             self,
             self.all_columns()
@@ -190,13 +197,20 @@ impl Source {
                 self.name(*column)
             )));
         }
-        let term = |column: ColumnId, text_is_category: bool| match references.get(&column) {
+        // A group's number is a label, and no quantity.
+        let is_label = |column: ColumnId| {
+            matches!(self.info(column).kind, Kind::Text(_))
+                || plan
+                    .groups
+                    .iter()
+                    .chain(&plan.class)
+                    .any(|own| self.name(*own) == self.name(column))
+        };
+        let term = |column: ColumnId, is_covariate: bool| match references.get(&column) {
             Some(reference) => {
                 Ok(Term::Levels(self.flat(column)?, reference.iter().cloned().collect()))
             }
-            None if self.info(column).is_category
-                || text_is_category && matches!(self.info(column).kind, Kind::Text(_)) =>
-            {
+            None if self.info(column).is_category || is_covariate && is_label(column) => {
                 Ok(Term::Levels(self.flat(column)?, Vec::new()))
             }
             None => self.numeric(column).map(Term::Number),
@@ -206,6 +220,15 @@ impl Source {
             .map(|(columns, lenient)| columns.iter().map(|&column| term(column, lenient)).collect())
             .collect::<Result<_>>()?;
         plan.weights.map(|column| self.numeric(column)).transpose()?;
+        if plan.groups.is_none() && plan.dependence == Dependence::Auto {
+            let is_unused = |column: &ColumnId| {
+                ![plan.weights, plan.class].contains(&Some(*column))
+                    && !roles.taken.contains_key(column)
+            };
+            let (column, note) = self.repeated_ids(self.all_columns().filter(is_unused))?.unzip();
+            (plan.groups, plan.found_groups) = (column, column.is_some());
+            plan.notes.extend(note);
+        }
         plan.agreeing.extend(roles.agreeing);
         (plan.labels, plan.sets) = (labels, sets.len());
         Ok((plan, sets.into_iter().map(|(name, _)| name).collect()))

@@ -149,7 +149,7 @@ impl<'a> Preparer<'a> {
                 label.take_if(|label| {
                     self.source.is_missing(self.request.labels[index], label) && !is_level(label)
                 });
-                if label.is_none() {
+                if label.is_none() && !(self.plan.found_groups && index == self.categorical_terms) {
                     lacks(row, width + index)?;
                 }
             }
@@ -255,6 +255,7 @@ impl<'a> Preparer<'a> {
     pub fn prepare(&self, mut rows: Rows, tally: &mut Tally) -> Result<Data> {
         self.check_agreement(&rows)?;
         self.check_calculated(&rows)?;
+        let numbers: Vec<u64> = (tally.read as u64 + 1..).take(rows.count).collect();
         let kept = self.mark(&mut rows, tally)?;
         let weights = self.plan.weights.map(|column| {
             let weights: Vec<f64> = rows
@@ -287,7 +288,15 @@ impl<'a> Preparer<'a> {
                 .map(|terms| terms.iter().map(Term::width).sum())
                 .collect(),
             weights: weights.transpose()?,
-            groups: groups.map(|labels| labels.iter().map(label_key).collect()),
+            groups: groups.map(|labels| {
+                labels
+                    .iter()
+                    .zip(&numbers)
+                    .map(|(label, &alone)| label.as_ref().map_or(alone, label_key))
+                    .collect()
+            }),
+            numbers,
+            dependence: self.plan.dependence,
             classes: self.plan.class.and_then(|_| labels.next()),
             labels: self
                 .carried
