@@ -100,21 +100,15 @@ pub(crate) fn headline(analysis: &Analysis) -> Grid {
     if let Some(result) = &analysis.cross_validation {
         table = table
             .number("held_out_correlation", result.held_out.iter().map(|estimate| estimate.mean))
-            .number(
-                "held_out_correlation_spread",
-                result.held_out.iter().map(|estimate| estimate.spread),
-            )
+            .number("held_out_low", result.intervals.iter().map(|ends| ends.low))
+            .number("held_out_high", result.intervals.iter().map(|ends| ends.high))
             .number("evidence", result.evidence.iter().copied());
-        caption.push(match result.repeats {
-            1 => format!(
-                "Held out: {}-fold cross-validation, ± the spread over folds.",
-                result.folds
-            ),
-            repeats => format!(
-                "Held out: {}-fold cross-validation, ± the spread over {repeats} repeats.",
-                result.folds
-            ),
-        });
+        let repeats = if result.repeats > 1 {
+            format!(", repeated {} times", result.repeats)
+        } else {
+            String::new()
+        };
+        caption.push(format!("Held out: {}-fold cross-validation{repeats}.", result.folds));
     }
     if analysis.verdict.confirmed.is_some() {
         caption.push(format!(
@@ -260,7 +254,16 @@ pub(crate) fn details(analysis: &Analysis) -> Vec<Grid> {
         )
     }));
     grids.push(leading(&tables::redundancy(model), COMPONENTS_IN_DETAIL));
-    grids.extend(tables::tests(model).iter().map(|table| leading(table, COMPONENTS)));
+    grids.extend(tables::tests(model).into_iter().map(|mut table| {
+        // A reader is shown only the p-value that holds.
+        let is_corrected = table
+            .numbers("design_effect")
+            .is_some_and(|all| all.iter().any(|effect| *effect > 1.0));
+        table.columns.retain(|column| {
+            column.name != "textbook_p" && (is_corrected || column.name != "design_effect")
+        });
+        leading(&table, COMPONENTS)
+    }));
     let settings: Vec<_> =
         model.settings().iter().map(|(name, value)| format!("{name} {value}")).collect();
     let settings = (!settings.is_empty()).then(|| format!("Settings: {}.", settings.join("; ")));
@@ -269,7 +272,8 @@ pub(crate) fn details(analysis: &Analysis) -> Vec<Grid> {
     grids.push(
         leading_as(&tables::sets(model), COMPONENTS, verbatim).saying(settings.unwrap_or_default()),
     );
-    grids.extend(model.tables().iter().map(|table| {
+    grids.extend(tables::of_method(analysis).map(|table| {
+        let table = &table;
         TuningGrid::of(table).map_or_else(
             || leading_as(table, COMPONENTS, verbatim),
             |tuning| tuning.grid(&table.title),

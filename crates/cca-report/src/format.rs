@@ -11,6 +11,7 @@ fn heading(name: &str) -> String {
         "half_correlation" => "in half",
         "held_out_correlation" => "held out",
         "std_error" => "std. error",
+        "held_out_low" => "held-out 95%",
         "correlation_low" => "95% interval",
         "loading_low" => "loading 95%",
         "weight_low" => "std. weight 95%",

@@ -25,8 +25,22 @@ pub(crate) fn all(analysis: &Analysis) -> Vec<Table> {
     tables.extend(checks(analysis));
     tables.extend(bootstrap_variables(analysis));
     tables.push(settings(model));
-    tables.extend(model.tables().iter().cloned());
+    tables.extend(of_method(analysis));
     tables
+}
+
+/// The model's own tables; that of the pairs of sets gets their held-out results.
+pub(crate) fn of_method(analysis: &Analysis) -> impl Iterator<Item = Table> {
+    let pairs = analysis.cross_validation.as_ref().map_or(&[][..], |result| &result.pairs);
+    analysis.model.tables().iter().cloned().map(move |table| match &*table.name {
+        "pair_correlations" if !pairs.is_empty() => table
+            .number(
+                "held_out_correlation",
+                pairs.iter().flat_map(|pair| pair.held_out.iter().copied()),
+            )
+            .number("evidence", pairs.iter().flat_map(|pair| pair.evidence.iter().copied())),
+        _ => table,
+    })
 }
 
 fn by_component(name: &str, title: impl Into<String>, model: &Model) -> Table {
@@ -145,6 +159,12 @@ fn with_f_tests(table: Table, value: &str, tests: &[FTest]) -> Table {
         .number("p", tests.iter().map(|test| or_nan(test.p)))
 }
 
+fn with_design_effects(table: Table, tests: &[FTest]) -> Table {
+    table
+        .number("textbook_p", tests.iter().map(|test| or_nan(test.textbook_p)))
+        .number("design_effect", tests.iter().map(|test| or_nan(test.design_effect)))
+}
+
 pub(crate) fn tests(model: &Model) -> Vec<Table> {
     let both = |inference: Inference| {
         let (mut sequential, overall) = (inference.sequential_tests(), inference.overall_tests());
@@ -152,23 +172,18 @@ pub(crate) fn tests(model: &Model) -> Vec<Table> {
         let wilks: Vec<FTest> = sequential.iter().map(|test| test.wilks).collect();
         let names = Table::new("overall_tests", "Tests that all correlations are zero")
             .text("test", ["wilks", "pillai", "hotelling_lawley", "roy"]);
-        vec![
-            with_f_tests(
-                by_component(
-                    "sequential_tests",
-                    "Tests that this and all later correlations are zero",
-                    model,
-                ),
-                "wilks",
-                &wilks,
-            )
+        let overall = [overall.wilks, overall.pillai, overall.hotelling_lawley, overall.roy];
+        let steps = by_component(
+            "sequential_tests",
+            "Tests that this and all later correlations are zero",
+            model,
+        );
+        let steps = with_f_tests(steps, "wilks", &wilks)
             .number("chi2", sequential.iter().map(|test| test.chi2))
-            .number("chi2_p", sequential.iter().map(|test| or_nan(test.chi2_p))),
-            with_f_tests(
-                names,
-                "value",
-                &[overall.wilks, overall.pillai, overall.hotelling_lawley, overall.roy],
-            ),
+            .number("chi2_p", sequential.iter().map(|test| or_nan(test.chi2_p)));
+        vec![
+            with_design_effects(steps, &wilks),
+            with_design_effects(with_f_tests(names, "value", &overall), &overall),
         ]
     };
     model.inference().map(both).unwrap_or_default()
@@ -211,6 +226,8 @@ pub(crate) fn checks(analysis: &Analysis) -> impl Iterator<Item = Table> {
         .number("evidence", result.evidence.iter().copied())
         .count("folds", repeat_n(result.folds, model.components()))
         .count("repeats", repeat_n(result.repeats, model.components()))
+        .number("held_out_low", result.intervals.iter().map(|ends| ends.low))
+        .number("held_out_high", result.intervals.iter().map(|ends| ends.high))
     });
     let permutation = analysis.permutation.as_ref().map(|result| {
         by_component("permutation", "Permutation test", model)

@@ -87,15 +87,20 @@ pub(super) fn correlations(analysis: &Analysis) -> Figure {
         .enumerate()
         .map(|(k, r)| [*r, ends(k)[0], ends(k)[1]])
         .collect();
-    let held_out = analysis
-        .cross_validation
-        .as_ref()
-        .map(|result| ("held out", with_spread(&result.held_out)));
+    let held_out = analysis.cross_validation.as_ref().map(|result| {
+        let with_ends = result.held_out.iter().zip(&result.intervals);
+        (
+            "held out",
+            with_ends.map(|(estimate, ends)| [estimate.mean, ends.low, ends.high]).collect(),
+        )
+    });
     let null = analysis.permutation.as_ref().and_then(|result| result.null_correlation);
     let caption = [
         Some("In-sample correlations are inflated."),
         analysis.bootstrap.as_ref().map(|_| "Their bars are 95% intervals, corrected for that."),
-        held_out.as_ref().map(|_| "Held-out ones are what new rows would give, ± their spread."),
+        held_out
+            .as_ref()
+            .map(|_| "Held-out ones are what new rows would give, with 95% intervals."),
         null.map(
             |_| "In 95% of shuffles the first in-sample correlation stays below the dashed line.",
         ),
