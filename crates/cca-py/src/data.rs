@@ -75,7 +75,30 @@ impl Labels<'_> {
     }
 }
 
-/// The sets, covariates, weights, groups and classes.
+/// Row numbers that are not negative, as Python has checked.
+type Rows<'py> = PyReadonlyArray1<'py, usize>;
+
+fn rows(rows: &Rows) -> Vec<usize> {
+    rows.as_array().to_vec()
+}
+
+/// How the rows depend on each other, and the user's own folds and permutations.
+#[derive(FromPyObject)]
+struct Scheme<'py>(String, Option<Vec<(Rows<'py>, Rows<'py>)>>, Option<Vec<Rows<'py>>>);
+
+impl Scheme<'_> {
+    fn add_to<'a>(&self, sets: Sets<'a>) -> cca_core::Result<Sets<'a>> {
+        let Self(dependence, folds, permutations) = self;
+        let mut sets = sets.dependence(dependence.parse()?);
+        if let Some(folds) = folds {
+            sets = sets
+                .folds(folds.iter().map(|(training, held_out)| (rows(training), rows(held_out))))?;
+        }
+        permutations.iter().try_fold(sets, |sets, all| sets.permutations(all.iter().map(rows)))
+    }
+}
+
+/// The sets, covariates, weights, groups, classes and scheme.
 #[derive(FromPyObject)]
 pub struct Data<'py>(
     Vec<Columns<'py>>,
@@ -83,11 +106,12 @@ pub struct Data<'py>(
     Option<PyReadonlyArray1<'py, f64>>,
     Option<Labels<'py>>,
     Option<Labels<'py>>,
+    Scheme<'py>,
 );
 
 impl Data<'_> {
     pub fn sets(&self) -> PyResult<Sets<'_>> {
-        let Self(sets, covariates, weights, groups, classes) = self;
+        let Self(sets, covariates, weights, groups, classes, scheme) = self;
         let build = || {
             let views: Vec<View> =
                 sets.iter().chain(covariates).map(|columns| columns.0.view()).collect();
@@ -104,7 +128,7 @@ impl Data<'_> {
             });
             let schema = Schema::new(blocks, covariates)?;
             let views = views[..schema.blocks().len()].to_vec();
-            let mut sets = Sets::with_schema(schema, views)?;
+            let mut sets = scheme.add_to(Sets::with_schema(schema, views)?)?;
             if let Some(weights) = weights {
                 sets = sets.weights(weights.as_array().to_vec())?;
             }

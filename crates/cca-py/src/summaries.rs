@@ -5,7 +5,8 @@ use crate::model::Model;
 use crate::report::Report;
 use crate::settings::{Checks, Parameters};
 use crate::{value_error, work};
-use cca_core::Schema;
+use cca_core::labels::label_key;
+use cca_core::{Estimator, Monitor, Schema};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -63,6 +64,26 @@ impl Moments {
     }
 }
 
+/// The checks, whether to keep a sample, the groups of all parts, and this part's first row.
+#[derive(FromPyObject)]
+struct Part(Checks, bool, Option<Vec<String>>, u64);
+
+impl Part {
+    fn empty(
+        &self,
+        estimator: &dyn Estimator,
+        schema: &Schema,
+    ) -> cca_core::Result<cca_core::Buckets> {
+        let Self(checks, is_sampled, groups, first_row) = self;
+        let buckets = cca_core::Buckets::new(estimator, &checks.validation(), schema)?
+            .starting_at(*first_row);
+        let buckets = groups
+            .iter()
+            .fold(buckets, |buckets, all| buckets.with_groups(all.iter().map(label_key)));
+        Ok(if *is_sampled { buckets.with_sample() } else { buckets })
+    }
+}
+
 #[pyclass(frozen, module = "cca_rs._native")]
 pub struct Buckets(cca_core::Buckets);
 
@@ -78,23 +99,37 @@ impl Buckets {
     }
 
     #[staticmethod]
-    fn of(
-        py: Python,
-        parameters: Parameters,
-        data: Data,
-        checks: Checks,
-        first_row: u64,
-    ) -> PyResult<Self> {
+    fn of(py: Python, parameters: Parameters, data: Data, part: Part) -> PyResult<Self> {
         let sets = data.sets()?;
         let estimator = parameters.estimator_for(&sets)?;
         // A cluster spreads the partitions over its own threads.
-        let summarize = || {
-            let mut buckets =
-                cca_core::Buckets::new(&*estimator, &checks.validation(), sets.schema())?
-                    .starting_at(first_row);
+        work::run(py, 0, |_| {
+            let mut buckets = part.empty(&*estimator, sets.schema())?;
             buckets.push(&sets).map(|()| Self(buckets))
+        })
+    }
+
+    fn needs_second_pass(&self, parameters: Parameters) -> PyResult<bool> {
+        let needs = |schema: &Schema| {
+            parameters.estimator(schema.sets().len(), Monitor::default())?.needs(schema)
         };
-        work::run(py, 0, |_| summarize())
+        Ok(self.0.schema().and_then(|schema| needs(schema)).map_err(value_error)?.fourth_moments)
+    }
+
+    /// What one part gives in the second pass; `self` holds all parts.
+    fn second_pass(
+        &self,
+        py: Python,
+        parameters: Parameters,
+        data: Data,
+        part: Part,
+    ) -> PyResult<Vec<f64>> {
+        let sets = data.sets()?;
+        let estimator = parameters.estimator_for(&sets)?;
+        work::run(py, 0, |_| {
+            let pass = self.0.second_pass(&*estimator, part.empty(&*estimator, sets.schema())?)?;
+            pass.map_or(Ok(Vec::new()), |mut pass| pass.push(&sets).map(|()| pass.sums()))
+        })
     }
 
     #[staticmethod]
@@ -109,9 +144,13 @@ impl Buckets {
         .map(Self)
     }
 
-    fn analyse(&self, py: Python, parameters: Parameters, sets: usize) -> PyResult<Report> {
+    /// `sums` are the total of any second pass.
+    fn analyse(&self, py: Python, parameters: Parameters, sums: Vec<f64>) -> PyResult<Report> {
         work::run(py, usize::MAX, |monitor| {
-            Ok(Report::new(self.0.analyse(&*parameters.estimator(sets, monitor)?)?, None))
+            let (mut all, estimator) =
+                (self.0.clone(), parameters.estimator(self.0.schema()?.sets().len(), monitor)?);
+            all.end_second_pass(&*estimator, &sums)?;
+            Ok(Report::new(all.analyse(&*estimator)?, None))
         })
     }
 }

@@ -87,11 +87,16 @@ impl Buckets {
         }))
     }
 
-    /// Takes the total of all parts' [sums](SecondPass::sums); `pass` is any of those passes.
+    /// Takes the total of all parts' [sums](SecondPass::sums), if the method needs them.
     ///
     /// # Errors
     /// Sums of other rows than those of the first pass.
-    pub fn end_second_pass(&mut self, pass: SecondPass, sums: &[f64]) -> Result<()> {
+    pub fn end_second_pass(&mut self, estimator: &dyn Estimator, sums: &[f64]) -> Result<()> {
+        self.second_pass(estimator, self.restarted(self.finding))?
+            .map_or(Ok(()), |pass| self.take_sums(pass, sums))
+    }
+
+    fn take_sums(&mut self, pass: SecondPass, sums: &[f64]) -> Result<()> {
         let (sets, rows) = (pass.schema.sets, self.slice_rows().iter().sum::<usize>());
         if sums.len() != pass.choices.len() * sets + 1 || sums.last() != Some(&(rows as f64)) {
             return Err(Mismatch::RowsChanged.into());
@@ -112,6 +117,6 @@ impl Buckets {
         };
         reread(&mut |sets| pass.push(sets))?;
         let sums = pass.sums();
-        Ok(self.end_second_pass(pass, &sums)?)
+        Ok(self.take_sums(pass, &sums)?)
     }
 }

@@ -98,15 +98,16 @@ class BaseCCA(BaseEstimator):
         covariates: Any = None,
         groups: Any = None,
         classes: Any = None,
+        dependence: str = "auto",
     ) -> Self:
         """Fit to arrays or frames with a row for each observation.
 
         `covariates` are partialled out of every set, `groups` keeps related rows together in
-        tuning, and `classes` has the labels for the class-aware methods.
+        tuning, and `classes` has the labels for the class-aware methods. Without groups, tuning
+        looks whether neighbouring rows are alike, unless `dependence` is "serial" or "none".
         """
-        data = self._gather(
-            X, y, covariates=covariates, sample_weight=sample_weight, groups=groups, classes=classes
-        )
+        rows = {"covariates": covariates, "groups": groups, "classes": classes}
+        data = self._gather(X, y, sample_weight=sample_weight, dependence=dependence, **rows)
         model = _native.fit(self._parameters(), data)
         return self._adopt(model, model.notes(), is_vector(y, data))
 

@@ -11,7 +11,9 @@ from ._frames import as_frame, check_aligned, texts
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 Labels = tuple[Array, list[str]]
-Data = tuple[list[Columns], Columns | None, Array | None, Labels | None, Labels | None]
+# How the rows depend on each other, and the user's own folds and permutations.
+Scheme = tuple[str, list[tuple[Array, Array]] | None, list[Array] | None]
+Data = tuple[list[Columns], Columns | None, Array | None, Labels | None, Labels | None, Scheme]
 
 
 def labels(values: Any, what: str | None) -> Labels:
@@ -48,6 +50,7 @@ def gather(
     groups: Any = None,
     classes: Any = None,
     levels: Sequence[Levels] | None = None,
+    dependence: str = "auto",
 ) -> Data:
     """Everything that a fit takes.
 
@@ -65,6 +68,7 @@ def gather(
         weighed,
         None if groups is None else labels(groups, "the group"),
         None if classes is None else labels(classes, "the class"),
+        (str(dependence), None, None),
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from . import _native
 from ._columns import Levels, levels_of
+from ._data import labels
 from ._frames import shuffles
 
 FRAMES = (dd.DataFrame, dd.Series)
@@ -155,3 +156,14 @@ def shared_levels(collection: Any, *, covariates: bool) -> Levels:
             if (union := _union(found, place)) is not None:
                 levels[at] = union
     return levels
+
+
+def _distinct_groups(part: Any) -> list[str]:
+    return labels(part, "the group")[1]
+
+
+def all_groups(collection: Any) -> list[str]:
+    """The groups of all partitions, in the order in which they first appear."""
+    find = dask.delayed(_distinct_groups)
+    found = dask.compute(*(find(part) for (part,) in partitions([collection])))
+    return list(dict.fromkeys(label for part in found for label in part))

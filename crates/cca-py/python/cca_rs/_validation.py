@@ -12,6 +12,7 @@ from ._base import BaseCCA
 from ._columns import Array
 from ._data import Seed, is_vector, labels, seed
 from ._frames import check_aligned
+from ._own_draws import is_own, with_own_draws
 from ._report import Rendered, Report, warn
 
 Checks = tuple[int | None, int | None, int, int, int, int | None]
@@ -86,7 +87,17 @@ class Analysis:
         return self._column("held_out_correlation", "cross_validation", "split_half")
 
     @property
+    def held_out_low(self) -> Array:
+        """With `held_out_high`, a 95% interval of the correlation in new rows."""
+        return self._column("held_out_low", "cross_validation")
+
+    @property
+    def held_out_high(self) -> Array:
+        return self._column("held_out_high", "cross_validation")
+
+    @property
     def held_out_spread(self) -> Array:
+        """Over the repeats or splits; it is no standard error."""
         return self._column("held_out_correlation_spread", "cross_validation", "split_half")
 
     @property
@@ -119,14 +130,21 @@ def _run(
     estimator: BaseCCA,
     X: Any,
     y: Any,
-    wanted: Checks,
     rows: dict[str, Any],
+    cv: Any = 0,
+    permutations: Any = 0,
     color_by: Any = None,
     plots: bool = False,
+    **others: Any,
 ) -> Analysis:
     if not isinstance(estimator, BaseCCA):
         raise TypeError(f"give one of this package's estimators, not {type(estimator).__name__}")
-    data = estimator._gather(X, y, **rows)
+    wanted = checks(
+        None if is_own(cv) else cv,
+        permutations=0 if is_own(permutations) else permutations,
+        **others,
+    )
+    data = with_own_draws(estimator._gather(X, y, **rows), cv, permutations)
     colours = None
     if color_by is not None:
         check_aligned([*estimator._sets(X, y), *rows.values(), color_by])
@@ -142,10 +160,10 @@ def analyse(
     X: Any,
     y: Any = None,
     *,
-    cv: int | None = None,
+    cv: Any = None,
     n_repeats: int | None = None,
     split_half: int = 0,
-    permutations: int = 0,
+    permutations: Any = 0,
     bootstrap: int = 0,
     random_state: Seed = None,
     color_by: Any = None,
@@ -153,12 +171,19 @@ def analyse(
 ) -> Analysis:
     """Everything that the command does, with plots of the scores in the report.
 
-    By default it cross-validates in five folds where the data allow. Here and in the functions
-    for single checks, `rows` are `fit`'s sample_weight, covariates, groups and classes, and
-    `random_state` is by default the estimator's.
+    By default it cross-validates in five folds where the data allow. `cv` may also be a
+    scikit-learn splitter, and `permutations` an array with an order of the rows in each column.
+
+    Here and in the functions for single checks, `rows` are `fit`'s sample_weight, covariates,
+    groups, classes and dependence, and `random_state` is by default the estimator's.
     """
-    wanted = checks(cv, n_repeats, split_half, permutations, bootstrap, random_state)
-    return _run(estimator, X, y, wanted, rows, color_by, plots=True)
+    others: dict[str, Any] = {
+        "n_repeats": n_repeats,
+        "split_half": split_half,
+        "bootstrap": bootstrap,
+        "random_state": random_state,
+    }
+    return _run(estimator, X, y, rows, cv, permutations, color_by, plots=True, **others)
 
 
 def cross_validate(
@@ -166,13 +191,13 @@ def cross_validate(
     X: Any,
     y: Any = None,
     *,
-    cv: int = 5,
+    cv: Any = 5,
     n_repeats: int | None = None,
     random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
-    """Gives `held_out_correlations` and `held_out_spread`."""
-    return _run(estimator, X, y, checks(cv, n_repeats, random_state=random_state), rows)
+    """Gives `held_out_correlations` with `held_out_low` and `held_out_high`."""
+    return _run(estimator, X, y, rows, cv, n_repeats=n_repeats, random_state=random_state)
 
 
 def split_half(
@@ -185,7 +210,7 @@ def split_half(
     **rows: Any,
 ) -> Analysis:
     """Gives `held_out_correlations`, `half_correlations`, and the two similarities."""
-    return _run(estimator, X, y, checks(0, split_half=n_repeats, random_state=random_state), rows)
+    return _run(estimator, X, y, rows, split_half=n_repeats, random_state=random_state)
 
 
 def permutation_test(
@@ -194,13 +219,16 @@ def permutation_test(
     y: Any = None,
     *,
     n_permutations: int = 1000,
+    permutations: Any = None,
     random_state: Seed = None,
     **rows: Any,
 ) -> Analysis:
-    """Gives `p_values` for the hypothesis that the sets are independent."""
-    return _run(
-        estimator, X, y, checks(0, permutations=n_permutations, random_state=random_state), rows
-    )
+    """Gives `p_values` for the hypothesis that the sets are unrelated.
+
+    `permutations` are your own, with an order of the rows in each column.
+    """
+    draws = n_permutations if permutations is None else permutations
+    return _run(estimator, X, y, rows, permutations=draws, random_state=random_state)
 
 
 def bootstrap(
@@ -213,7 +241,7 @@ def bootstrap(
     **rows: Any,
 ) -> Analysis:
     """Gives `correlation_low` and `correlation_high`, and the report's `bootstrap_variables`."""
-    return _run(estimator, X, y, checks(0, bootstrap=n_resamples, random_state=random_state), rows)
+    return _run(estimator, X, y, rows, bootstrap=n_resamples, random_state=random_state)
 
 
 def correlation_score(estimator: Any, X: Any, y: Any, *, covariates: Any = None) -> float:

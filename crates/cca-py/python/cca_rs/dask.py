@@ -1,10 +1,10 @@
-"""Fits across a Dask cluster. Each partition becomes moments, and only those cross the network.
+"""Fits across a Dask cluster. Each partition becomes moments, which cross the network.
 
-This serves the methods that need only moments: CCA, PLS, and ridge, multi-set, class-aware and
-sparse CCA with penalties that are numbers or "cv".
+`analyse` also gathers a sample of the rows, on which its verdict is tested. This serves the
+methods that need only moments: CCA, PLS, and ridge, multi-set, class-aware and sparse CCA.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from copy import copy
 from functools import partial
 from itertools import accumulate, count
@@ -18,25 +18,42 @@ import pandas as pd
 
 from . import _native
 from ._base import BaseCCA
-from ._columns import Levels
-from ._data import Seed, gather
-from ._partitions import FRAMES, check_lined_up, cut_alike, partitions, row_counts, shared_levels
+from ._data import Data, Seed, gather
+from ._partitions import (
+    FRAMES,
+    all_groups,
+    check_lined_up,
+    cut_alike,
+    partitions,
+    row_counts,
+    shared_levels,
+)
 from ._validation import Analysis, Checks, checks
 
 Fitted = TypeVar("Fitted", bound=BaseCCA)
 
 
-def _summarize(
-    parameters: dict[str, Any],
-    wanted: Checks,
-    levels: Sequence[Levels],
+def _on_partition(
+    job: Callable[..., Any],
+    gathering: dict[str, Any],
+    setup: tuple[Checks, bool, list[str] | None],
     first_row: int,
     *parts: Any,
-) -> _native.Buckets:
+) -> Any:
     check_lined_up(parts)
-    *sets, covariates, weights, classes = parts
-    data = gather(sets, covariates, weights, classes=classes, levels=levels)
-    return _native.Buckets.of(parameters, data, wanted, first_row)
+    *sets, covariates, weights, groups, classes = parts
+    data = gather(sets, covariates, weights, groups, classes, **gathering)
+    return job(data, (*setup, first_row))
+
+
+def _summarize(parameters: dict[str, Any], data: Data, part: Any) -> _native.Buckets:
+    return _native.Buckets.of(parameters, data, part)
+
+
+def _second_pass(
+    parameters: dict[str, Any], whole: _native.Buckets, data: Data, part: Any
+) -> list[float]:
+    return whole.second_pass(parameters, data, part)
 
 
 def _merge(*parts: _native.Buckets) -> _native.Buckets:
@@ -52,33 +69,41 @@ def _reduce(
     sample_weight: Any = None,
     classes: Any = None,
     groups: Any = None,
+    dependence: str = "auto",
+    *,
+    sampled: bool = False,
 ) -> _native.Report:
-    if groups is not None:
-        raise ValueError("groups cannot be kept together on Dask; fit the rows in memory")
     sets, parameters = estimator._sets(X, y), estimator._parameters()
     # Settings that moments cannot serve are refused before the cluster starts.
-    widths = [each.shape[1] if each.ndim == 2 else 1 for each in sets]
-    empty = [np.empty((0, width)) for width in widths]
-    _summarize(parameters, wanted, [], 0, *empty, None, None, None)
-    parts = partitions([*sets, covariates, sample_weight, classes])
+    empty = [np.empty((0, each.shape[1] if each.ndim == 2 else 1)) for each in sets]
+    _summarize(parameters, gather(empty, dependence=dependence), (wanted, False, None, 0))
+    parts = partitions([*sets, covariates, sample_weight, groups, classes])
     levels = [shared_levels(each, covariates=False) for each in sets]
     levels.append(shared_levels(covariates, covariates=True))
+    gathering = {"levels": levels, "dependence": dependence}
+    setup = wanted, sampled, None if groups is None else all_groups(groups)
     counts = row_counts(sets[0])
-    first_rows = accumulate(counts, initial=0) if counts else count(0, 1 << 40)
-    summarize = dask.delayed(partial(_summarize, parameters, wanted, levels))
-    summaries = [
-        summarize(int(first), *each) for each, first in zip(parts, first_rows, strict=False)
-    ]
-    merge = dask.delayed(_merge)
+
+    def on_each(job: Callable[..., Any]) -> list[Any]:
+        run = dask.delayed(partial(_on_partition, job, gathering, setup))
+        first_rows = accumulate(counts, initial=0) if counts else count(0, 1 << 40)
+        return [run(int(first), *each) for each, first in zip(parts, first_rows, strict=False)]
+
+    summaries, merge = on_each(partial(_summarize, parameters)), dask.delayed(_merge)
     while len(summaries) > 1:
         summaries = [merge(*summaries[at : at + 8]) for at in range(0, len(summaries), 8)]
-    return summaries[0].compute().analyse(parameters, len(sets))
+    whole: _native.Buckets = summaries[0].compute()
+    if not whole.needs_second_pass(parameters):
+        return whole.analyse(parameters, [])
+    sums = dask.compute(*on_each(partial(_second_pass, parameters, whole)))
+    return whole.analyse(parameters, np.sum(sums, axis=0).tolist())
 
 
 def fit(estimator: Fitted, X: Any, y: Any = None, **rows: Any) -> Fitted:
     """Fit the estimator to Dask arrays or frames, and return it.
 
-    `rows` are covariates, sample_weight and classes, as Dask collections too.
+    `rows` are covariates, sample_weight, groups and classes, as Dask collections too, and
+    dependence.
     """
     result = _reduce(estimator, X, y, checks(cv=0), **rows)
     return estimator._adopt(result.model(), result.notes(), y is not None and y.ndim == 1)
@@ -96,7 +121,7 @@ def analyse(
 ) -> Analysis:
     """Fit a copy of the estimator, with cross-validation and split-half from the same pass."""
     wanted = checks(cv, split_half=split_half, random_state=random_state)
-    result = _reduce(estimator, X, y, wanted, **rows)
+    result = _reduce(estimator, X, y, wanted, sampled=cv != 0, **rows)
     return Analysis(estimator, result, y is not None and y.ndim == 1)
 
 

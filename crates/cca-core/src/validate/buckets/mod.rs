@@ -258,7 +258,11 @@ impl Buckets {
         Ok(())
     }
 
-    pub(super) fn schema(&self) -> Result<&Arc<Schema>> {
+    /// The names of the sets and their variables.
+    ///
+    /// # Errors
+    /// No rows yet.
+    pub fn schema(&self) -> Result<&Arc<Schema>> {
         self.cells
             .values()
             .next()
