@@ -23,6 +23,8 @@ const COLUMNS: usize = 24;
 const UNTHINNED: usize = 8192;
 /// Runs are three times the reach, so that they lose a thirtieth of a variance.
 const REACHES_IN_A_RUN: f64 = 3.0;
+/// Over this fraction of the reach, the product of two sets' autocorrelations falls below 1%.
+const REACHES_IN_A_GAP: f64 = 0.5;
 /// Shorter runs leave too few rows to prewhiten.
 const SHORTEST_RUN: usize = 16;
 /// Two for each of five folds.
@@ -200,7 +202,12 @@ impl Survey {
         if self.is_declared_serial || matches!(order, Order::Serial) {
             let run = ((REACHES_IN_A_RUN * reach) as usize).max(SHORTEST_RUN);
             let persistent = reach > PERSISTENT * self.rows as f64;
-            return Finding::Serial { run: run.min(self.rows / FEWEST_RUNS).max(1), persistent };
+            let run = run.min(self.rows / FEWEST_RUNS).max(1);
+            return Finding::Serial {
+                run,
+                gap: ((REACHES_IN_A_GAP * reach) as usize).min(run),
+                persistent,
+            };
         }
         match order {
             _ if self.rows >= FEWEST_ROWS && self.duplicates.are_beyond_chance() => {

@@ -36,8 +36,10 @@ pub(crate) enum Finding {
     /// Identical rows are one unit.
     Duplicates,
     /// Runs of this many rows are the units. If the likeness is `persistent`, it outlasts them.
+    /// Rows within `gap` of a held-out row would give it away.
     Serial {
         run: usize,
+        gap: usize,
         persistent: bool,
     },
 }

@@ -15,6 +15,8 @@ pub(crate) struct Units {
     pub of_row: Vec<usize>,
     /// For each unit, the class of its first row; both are numbered as they first appear.
     pub strata: Vec<usize>,
+    /// Neighbouring units are alike.
+    is_serial: bool,
 }
 
 fn number(keys: impl Iterator<Item = u64>) -> Vec<usize> {
@@ -42,7 +44,7 @@ impl Sampling<'_> {
             Some(_) => number(classes.into_iter()),
             None => vec![0; classes.len()],
         };
-        Units { of_row, strata }
+        Units { of_row, strata, is_serial: self.finding.is_serial() }
     }
 }
 
@@ -51,8 +53,18 @@ impl Units {
         self.strata.len()
     }
 
-    /// Each row's fold, stratified; the folds' numbers of units differ by at most one.
+    /// Each row's fold; the folds' numbers of units differ by at most one. Folds are stratified, but
+    /// those of a series are unbroken stretches that begin at a random unit.
     pub fn assign_folds(&self, folds: usize, seed: u64, purpose: Purpose, draw: usize) -> Vec<u32> {
+        if self.is_serial {
+            let (count, folds) = (self.count(), folds.min(self.count()));
+            let shift = generator(seed, purpose, draw).random_range(0..count);
+            return self
+                .of_row
+                .iter()
+                .map(|unit| ((unit + shift) % count * folds / count) as u32)
+                .collect();
+        }
         let mut order = shuffled(self.count(), seed, purpose, draw);
         order.sort_by_key(|&unit| self.strata[unit]);
         let mut of_unit = vec![0; order.len()];

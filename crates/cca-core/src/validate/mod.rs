@@ -8,6 +8,7 @@ mod cross;
 mod design_effect;
 mod evidence;
 mod influence;
+mod listed_folds;
 mod matching;
 mod order_statistics;
 mod partition;

@@ -2,13 +2,14 @@
 
 use super::Validation;
 use super::buckets::Buckets;
+use super::listed_folds::{self, HELD_OUT, TRAINING};
 use super::partition::{Choice, MomentPartition, Partition, RowPartition, SlicedRows, others};
 use super::slicer::Slicer;
 use crate::error::Result;
 use crate::input::Sets;
 use crate::method::{Estimator, Needs, checked_needs};
 use crate::random::Purpose;
-use crate::sampling::{Finding, SHORT_DATA, Split, TUNING_FOLDS, Units};
+use crate::sampling::{Finding, SHORT_DATA, TUNING_FOLDS, Units};
 
 /// By default cross-validation is repeated while all repeats together have at most this many cells.
 const REPEATED_CELLS: usize = 1_000_000;
@@ -27,9 +28,11 @@ pub(super) struct Plan<'a> {
     pub validation: Validation,
     pub estimator: &'a dyn Estimator,
     pub finding: Finding,
-    /// One for each repeat of cross-validation, or for each of the user's own folds.
+    /// One for each repeat of cross-validation, or for each of the `listed` folds.
     pub partitions: Vec<Box<dyn Partition + 'a>>,
     pub has_given_folds: bool,
+    /// For folds whose training rows are not just all others, the repeat of each.
+    listed: Vec<usize>,
     /// Rows of which each split is a shuffle of its own. Long data's are unions of slices.
     shuffled: Option<(&'a Sets<'a>, Units)>,
 }
@@ -87,6 +90,7 @@ impl<'a> Plan<'a> {
             finding,
             partitions: vec![partition],
             has_given_folds: false,
+            listed: Vec::new(),
             shuffled: None,
         }
     }
@@ -110,33 +114,31 @@ impl<'a> Plan<'a> {
         } else {
             1
         };
-        let own = |repeat| match folds {
-            1 => partition(vec![0; sets.rows()], 1),
-            _ => partition(
-                units.assign_folds(folds, validation.settled_seed(), Purpose::Folds, repeat),
-                folds.min(units.count()),
-            ),
+        let assigned = (0..repeats).map(|repeat| match folds {
+            1 => vec![0; sets.rows()],
+            _ => units.assign_folds(folds, validation.settled_seed(), Purpose::Folds, repeat),
+        });
+        let (finding, given, count) =
+            (sets.sampling.finding, sets.sampling.given_splits(), folds.min(units.count()));
+        let (listed, partitions) = match finding {
+            _ if !given.is_empty() => listed_folds::given(given, sets.rows())
+                .map(|(repeat, roles)| (repeat, partition(roles, 3)))
+                .unzip(),
+            Finding::Serial { gap, .. } if count > 1 => {
+                listed_folds::with_gaps(assigned, count, gap)
+                    .map(|(repeat, roles)| (repeat, partition(roles, 3)))
+                    .unzip()
+            }
+            _ => (Vec::new(), assigned.map(|slices| partition(slices, count.max(1))).collect()),
         };
-        // The slices are the training rows, the held-out rows, and any others.
-        let given = |(training, held_out): &Split| {
-            let mut slices = vec![2; sets.rows()];
-            training.iter().for_each(|&row| slices[row] = 0);
-            held_out.iter().for_each(|&row| slices[row] = 1);
-            partition(slices, 3)
-        };
-        let splits = sets.sampling.given_splits();
-        let partitions = if splits.is_empty() {
-            (0..repeats).map(own).collect()
-        } else {
-            splits.iter().map(given).collect()
-        };
-        let (finding, has_given_folds) = (sets.sampling.finding, !splits.is_empty());
+        let has_given_folds = !given.is_empty();
         Self {
             validation,
             estimator,
             finding,
             partitions,
             has_given_folds,
+            listed,
             shuffled: Some((sets, units)),
         }
     }
@@ -148,8 +150,15 @@ impl<'a> Plan<'a> {
 
     /// The folds that have rows, repeat after repeat.
     pub fn folds(&self) -> Vec<Fold> {
-        if let Some((sets, _)) = self.shuffled.as_ref().filter(|_| self.has_given_folds) {
-            return given_folds(sets);
+        if !self.listed.is_empty() {
+            let only = |role: u32| (0..3).map(|own| own == role).collect();
+            let fold = |(partition, &repeat)| Fold {
+                repeat,
+                partition,
+                training: only(TRAINING),
+                held_out: only(HELD_OUT),
+            };
+            return self.listed.iter().enumerate().map(fold).collect();
         }
         let choices = self.validation.fold_choices(self.first().slice_rows());
         let of_repeat = |repeat| {
@@ -182,20 +191,4 @@ impl<'a> Plan<'a> {
         let halves = units.assign_folds(2, self.validation.settled_seed(), Purpose::Halves, draw);
         job(&RowPartition::new(self.estimator, sets.borrowed(), halves, 2), &[true, false])
     }
-}
-
-/// A fold that holds a row out again begins a new repeat.
-fn given_folds(sets: &Sets) -> Vec<Fold> {
-    let (mut last_held_out, mut repeat) = (vec![None; sets.rows()], 0);
-    let fold = |(partition, (_, held_out)): (usize, &Split)| {
-        repeat += usize::from(held_out.iter().any(|&row| last_held_out[row] == Some(repeat)));
-        held_out.iter().for_each(|&row| last_held_out[row] = Some(repeat));
-        Fold {
-            repeat,
-            partition,
-            training: vec![true, false, false],
-            held_out: vec![false, true, false],
-        }
-    };
-    sets.sampling.given_splits().iter().enumerate().map(fold).collect()
 }
