@@ -5,12 +5,14 @@
 
 mod adjusted;
 mod block_means;
+mod columns;
 mod duplicates;
 mod keys;
 mod order;
 mod series;
 mod steps;
 mod survey;
+mod waves;
 
 pub(crate) use adjusted::lacking_directions;
 pub(crate) use survey::Survey;
@@ -57,6 +59,7 @@ impl Sets<'_> {
                 let number = first.wrapping_add(number);
                 keys[row] = match finding {
                     Finding::Serial { run, .. } => number - number % run as u64,
+                    Finding::Waves { subjects } => number % subjects as u64,
                     _ => hasher.whole(self, row),
                 };
             }

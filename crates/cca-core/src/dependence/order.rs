@@ -49,6 +49,11 @@ impl Alike {
         pairs_of(self.0.len()).map(|(a, b)| self.0[a].reach(&self.0[b], far)).fold(0.0, f64::max)
     }
 
+    /// See [`Series::period`]. What the sets share is the cycle of any of them.
+    pub fn period(&self) -> usize {
+        self.0.first().and_then(Series::period).unwrap_or(0)
+    }
+
     /// Whether no likeness of next neighbours is left once `remove` has been at the columns.
     pub fn is_explained_by(&self, remove: impl Fn(&mut Mat<f64>)) -> bool {
         let rest = self.0.iter().map(|series| series.without(&remove));

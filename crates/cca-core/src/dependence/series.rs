@@ -129,6 +129,11 @@ impl Series {
         (z > ALIKE_AMONG_MANY.max(largest_by_chance)).then_some(column)
     }
 
+    /// Whether rows resemble the one `lag` later, of a dozen lags that are tried.
+    pub fn is_alike_at(&self, lag: usize) -> bool {
+        studentized(&self.products(lag, 0..self.values.ncols())) > ALIKE_AMONG_MANY
+    }
+
     /// Whether rows resemble the next one; with `far`, also whether they resemble later ones.
     pub fn is_alike(&self, far: bool) -> bool {
         let (rows, width) = self.values.shape();
@@ -150,6 +155,17 @@ impl Series {
             }
         }
         studentized(&summed) > ALIKE
+    }
+
+    /// The lag at which the autocorrelation has risen most from an earlier low, if that is beyond chance.
+    pub fn period(&self) -> Option<usize> {
+        let ([mut curve, _], rows) = (self.curves(), self.values.nrows());
+        let rise = |lowest: &mut f64, lag| {
+            *lowest = lowest.min(curve.at(lag));
+            Some((curve.at(lag) - *lowest, lag))
+        };
+        let (rise, lag) = (1..=rows / 4).scan(1.0, rise).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (rise > 2.0 * STANDS_OUT / (rows as f64 * curve.width).sqrt()).then_some(lag)
     }
 
     /// The mean curve, and that of the slowest column if it stands out.

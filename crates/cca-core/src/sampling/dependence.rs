@@ -35,11 +35,17 @@ pub(crate) enum Finding {
     },
     /// Identical rows are one unit.
     Duplicates,
+    /// The same subjects come in the same order, wave after wave.
+    Waves {
+        subjects: usize,
+    },
     /// Runs of this many rows are the units. If the likeness is `persistent`, it outlasts them.
-    /// Rows within `gap` of a held-out row would give it away.
+    /// Rows within `gap` of a held-out row would give it away. The likeness returns after
+    /// `period` rows, unless that is 0.
     Serial {
         run: usize,
         gap: usize,
+        period: usize,
         persistent: bool,
     },
 }
@@ -57,7 +63,7 @@ impl Finding {
     pub fn unit_size(self) -> usize {
         match self {
             Self::Serial { run, .. } => run,
-            _ => usize::from(self == Self::Duplicates),
+            _ => usize::from(matches!(self, Self::Duplicates | Self::Waves { .. })),
         }
     }
 }

@@ -19,6 +19,7 @@ pub(super) fn sentence(model: &Model, finding: Finding) -> String {
         Finding::Serial { run, .. } => {
             format!("Rows were taken for a series whose neighbours are alike, and kept together in runs of {run}; {IF_NOT}.")
         }
+        Finding::Waves { subjects } => format!("Rows were taken for waves of the same {subjects} subjects, whose rows were kept together; {IF_NOT}."),
         Finding::Duplicates => format!("More rows are identical than chance gives, so copies were kept together; {IF_NOT}."),
         Finding::Adjusted { directions } => format!(
             "The sets seem to have had {directions} covariates removed beforehand, so the checks removed them \

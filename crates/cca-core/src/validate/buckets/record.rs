@@ -99,7 +99,10 @@ impl Buckets {
         let width = buckets.schema().map_or(0, |schema| schema.width());
         FORMAT.require(
             units.len() == buckets.slicer.cells()
-                && !matches!(finding, Finding::Serial { run: 0, .. }),
+                && !matches!(
+                    finding,
+                    Finding::Serial { run: 0, .. } | Finding::Waves { subjects: 0 }
+                ),
             "units",
         )?;
         FORMAT.require(

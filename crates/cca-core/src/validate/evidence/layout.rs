@@ -1,7 +1,7 @@
 //! The held-out rows of one repeat, fold after fold, and the units in which their terms are summed.
 
 use super::FoldScores;
-use crate::sampling::{Finding, Sampling};
+use crate::sampling::{Finding, Sampling, positions};
 use fnv::FnvHashMap;
 use std::ops::Range;
 
@@ -9,6 +9,8 @@ use std::ops::Range;
 pub(super) const ROWS_TO_CENTRE: usize = 4;
 /// A run this long is centred by itself, which removes any drift that is slower than the runs.
 const LONG_RUN: usize = 32;
+/// The mean of fewer cycles is too noisy to subtract; prewhitening alone serves those.
+const FEWEST_CYCLES: usize = 8;
 
 pub(super) struct Layout {
     pub weights: Vec<f64>,
@@ -16,6 +18,8 @@ pub(super) struct Layout {
     pub blocks: Vec<Range<usize>>,
     /// For serial rows, the unbroken stretches.
     pub stretches: Vec<Range<usize>>,
+    /// The rows of each fold that are at the same point of a cycle.
+    phases: Vec<Vec<usize>>,
     /// Each row's unit, numbered block after block; empty where each row is its own.
     unit_of_row: Vec<u32>,
     /// The units of each block.
@@ -33,8 +37,19 @@ impl Layout {
         let rows: Vec<usize> = folds.iter().flat_map(|fold| &fold.rows).copied().collect();
         let mut blocks = ranges(folds.iter().map(|fold| fold.rows.len()));
         let mut keys: Vec<u64> = rows.iter().map_while(|&row| sampling.unit(row)).collect();
-        let mut stretches = Vec::new();
-        if let (Finding::Serial { run, .. }, true) = (sampling.finding, prewhitened) {
+        let (mut stretches, mut phases) = (Vec::new(), Vec::new());
+        if let (Finding::Serial { run, period, .. }, true) = (sampling.finding, prewhitened) {
+            for fold in
+                blocks.iter().filter(|fold| period > 1 && fold.len() / FEWEST_CYCLES >= period)
+            {
+                let phase =
+                    fold.clone().map(|at| (sampling.number(rows[at]) % period as u64) as usize);
+                phases.extend(
+                    positions(phase)
+                        .into_iter()
+                        .map(|own| own.into_iter().map(|at| fold.start + at).collect()),
+                );
+            }
             let unbroken =
                 |a: &usize, b: &usize| *b == a + 1 && sampling.unit(*a) == sampling.unit(*b);
             stretches = ranges(
@@ -53,6 +68,7 @@ impl Layout {
             units: blocks.clone(),
             blocks,
             stretches,
+            phases,
             unit_of_row: Vec::new(),
         };
         if !keys.is_empty() {
@@ -70,6 +86,14 @@ impl Layout {
             }
             *units = first..first + std::mem::take(&mut numbers).len();
             first = units.end;
+        }
+    }
+
+    /// Subtracts the mean cycle, of which prewhitening would leave a trace that many rows confirm.
+    pub fn remove_cycle(&self, scores: &mut [f64]) {
+        for rows in &self.phases {
+            let mean = rows.iter().map(|&row| scores[row]).sum::<f64>() / rows.len() as f64;
+            rows.iter().for_each(|&row| scores[row] -= mean);
         }
     }
 

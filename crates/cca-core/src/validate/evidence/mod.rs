@@ -85,6 +85,7 @@ impl Repeat<'_> {
         let (mut scores, mut weights) =
             (self.scores(pair, component, true), layout.weights.clone());
         if !layout.stretches.is_empty() {
+            scores.iter_mut().for_each(|scores| layout.remove_cycle(scores));
             let [a, b] = scores.each_mut().map(|scores| prewhiten(scores, &layout.stretches));
             for rows in &layout.stretches {
                 weights[rows.start..rows.end.min(rows.start + a.max(b))].fill(0.0);

@@ -1,0 +1,35 @@
+//! A panel that is stored wave after wave, so that a subject's rows lie far apart.
+
+use super::columns::series;
+use super::evenly_spaced;
+use super::steps::centre_runs;
+use crate::input::Sets;
+use crate::pick::Pick;
+use std::ops::RangeInclusive;
+
+/// Shorter periods are those of seasons, which are looked for in any series.
+const FEWEST_SUBJECTS: usize = 13;
+/// The rows that are looked at for each number of waves.
+const ROWS: usize = 400;
+
+/// The number of subjects, if the rows are one of these numbers of complete waves.
+pub(super) fn subjects(sets: &Sets, rows: Pick, waves: RangeInclusive<usize>) -> Option<usize> {
+    let is_panel = |&waves: &usize| {
+        let subjects = rows.len() / waves;
+        let some = evenly_spaced(subjects, ROWS / waves);
+        let seen: Vec<usize> = (0..waves)
+            .flat_map(|wave| some.iter().map(move |subject| rows.get(wave * subjects + subject)))
+            .collect();
+        let cuts: Vec<usize> = (0..=waves).map(|wave| wave * some.len()).collect();
+        let mut alike = series(sets, Pick::List(&seen), false).map(|series| {
+            series.without(|values| centre_runs(values, &cuts)).is_alike_at(some.len())
+        });
+        // The last set alone could not make two.
+        alike.by_ref().take(sets.schema.sets - 1).any(|is_alike| is_alike)
+            && alike.any(|is_alike| is_alike)
+    };
+    let mut whole = waves
+        .rev()
+        .filter(|waves| rows.len().is_multiple_of(*waves) && rows.len() >= FEWEST_SUBJECTS * waves);
+    whole.find(is_panel).map(|waves| rows.len() / waves)
+}
