@@ -1,21 +1,23 @@
 //! The means of consecutive blocks of rows, in which slow drift stands out from the noise.
 
-use super::evenly_spaced;
 use super::order::{Alike, remove_span, span};
 use super::series::{Series, standardize};
 use crate::input::Sets;
 use crate::pick::Pick;
+use crate::threads::chunks;
 use faer::Mat;
 
 /// Blocks are merged in pairs when they are more than this.
-const MOST_BLOCKS: usize = 512;
+const MOST_BLOCKS: usize = 256;
 /// The columns of each set that are followed.
 const COLUMNS: usize = 8;
+/// The rows that are copied at once.
+const STRIP: usize = 256;
 
 #[derive(Debug, Clone)]
 pub(super) struct BlockMeans {
-    /// The block and the index of each column: some of each set, then all covariates.
-    columns: Vec<(usize, usize)>,
+    /// The block of each column: the first few of each set, then all covariates.
+    columns: Vec<usize>,
     sets: usize,
     /// For each block, each column's number of values and their sum.
     blocks: Vec<Vec<[f64; 2]>>,
@@ -28,7 +30,7 @@ impl BlockMeans {
         let count = sets.schema.sets;
         let columns = sets.schema.blocks.iter().enumerate().flat_map(|(at, block)| {
             let most = if at < count { COLUMNS } else { usize::MAX };
-            evenly_spaced(block.width, most).into_iter().map(move |column| (at, column))
+            std::iter::repeat_n(at, block.width.min(most))
         });
         Self { columns: columns.collect(), sets: count, blocks: Vec::new(), size: 1 }
     }
@@ -48,14 +50,31 @@ impl BlockMeans {
             self.blocks.len().max(last / self.size + 1),
             vec![[0.0; 2]; self.columns.len()],
         );
-        for (row, place) in rows.iter().zip(places) {
-            for ([count, sum], &(block, column)) in
-                self.blocks[place / self.size].iter_mut().zip(&self.columns)
+        let mut buffer = Mat::zeros(STRIP.min(places.len()), self.columns.len());
+        let unshifted = vec![0.0; self.columns.len()];
+        for strip in chunks(places.len(), STRIP) {
+            let mut first = 0;
+            for own in self.columns.chunk_by(|a, b| a == b) {
+                let into = buffer.get_mut(..strip.len(), first..first + own.len());
+                sets.views[own[0]].columns(0..own.len()).copy_shifted(
+                    rows.part(strip.clone()),
+                    &unshifted[..own.len()],
+                    into,
+                );
+                first += own.len();
+            }
+            let mut start = 0;
+            for run in
+                places[strip].chunk_by(|a, b| a >> self.size.ilog2() == b >> self.size.ilog2())
             {
-                let value = sets.views[block].get(row, column);
-                if value.is_finite() {
-                    (*count, *sum) = (*count + 1.0, *sum + value);
+                for (j, [count, sum]) in self.blocks[run[0] / self.size].iter_mut().enumerate() {
+                    let present = buffer.col_as_slice(j)[start..start + run.len()]
+                        .iter()
+                        .filter(|value| value.is_finite());
+                    (*count, *sum) = present
+                        .fold((*count, *sum), |(count, sum), value| (count + 1.0, sum + value));
                 }
+                start += run.len();
             }
         }
     }
@@ -64,7 +83,7 @@ impl BlockMeans {
     /// left out.
     fn of_block(&self, block: usize) -> Mat<f64> {
         let own: Vec<usize> =
-            (0..self.columns.len()).filter(|&j| self.columns[j].0 == block).collect();
+            (0..self.columns.len()).filter(|&j| self.columns[j] == block).collect();
         let mean = |i: usize, j: usize| self.blocks[i][own[j]][1] / self.blocks[i][own[j]][0];
         let mut means = Mat::from_fn(self.blocks.len() - 1, own.len(), mean);
         (0..own.len()).for_each(|j| _ = standardize(means.col_as_slice_mut(j)));

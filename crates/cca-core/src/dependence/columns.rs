@@ -3,6 +3,7 @@
 use super::evenly_spaced;
 use super::order::{remove_span, span};
 use super::series::{Series, inner, standardize};
+use super::steps::centre_runs;
 use crate::input::{Sets, View};
 use crate::pick::Pick;
 use crate::sampling::positions;
@@ -42,11 +43,12 @@ fn slowest(view: View, rows: Pick) -> usize {
         .unwrap_or(0)
 }
 
-/// Each set as a series, the narrowest first, with covariates and classes taken out.
+/// Each set as a series, the narrowest first, with covariates and classes taken out. Given
+/// `cuts`, it is a quicker look at fewer columns, centred between those.
 pub(super) fn series<'a>(
     sets: &'a Sets,
     rows: Pick<'a>,
-    with_slowest: bool,
+    cuts: &'a [usize],
 ) -> impl ExactSizeIterator<Item = Series> + 'a {
     let classes =
         sets.sampling.classes.as_ref().map(|_| positions(sets.sampling.units(rows).strata));
@@ -65,19 +67,20 @@ pub(super) fn series<'a>(
     let mut views = sets.views[..sets.schema.sets].to_vec();
     views.sort_by_key(|view| view.shape().1);
     views.into_iter().map(move |view| {
-        let width = view.shape().1;
-        let mut values = z_scores(if width <= COLUMNS {
+        let (width, most) = (view.shape().1, if cuts.is_empty() { COLUMNS } else { COLUMNS / 4 });
+        let mut values = z_scores(if width <= most {
             copied(view, rows)
         } else {
-            let mut columns = evenly_spaced(width, COLUMNS);
+            let mut columns = evenly_spaced(width, most);
             columns.extend(
-                with_slowest
+                cuts.is_empty()
                     .then(|| slowest(view, rows))
                     .filter(|slowest| !columns.contains(slowest)),
             );
             Mat::from_fn(rows.len(), columns.len(), |i, j| view.get(rows.get(i), columns[j]))
         });
         covariates.iter().for_each(|span| remove_span(span, &mut values));
+        centre_runs(&mut values, cuts);
         Series::new(values, width)
     })
 }

@@ -7,7 +7,7 @@ use crate::pick::Pick;
 /// Rows that agree in this many columns of each set count as the same.
 const COLUMNS: usize = 16;
 /// The rows whose hashes are held.
-const MOST_HELD: usize = 4096;
+const MOST_HELD: usize = 1024;
 /// Fewer repeats than this fraction of the rows hardly move a test.
 const MATERIAL: f64 = 0.05;
 /// Where only this fraction of the rows is distinct, they are the cells of a table.
@@ -65,17 +65,20 @@ impl Duplicates {
     pub fn push(&mut self, sets: &Sets, rows: Pick) {
         let (stride, views) = (1 + sets.schema.sets, &sets.views[..2]);
         let lasts = [0, 1].map(|set| self.hasher.0[set].last().copied().unwrap_or(0));
+        // Rows that would only be let go again are not hashed.
+        self.bound = self
+            .bound
+            .min(u64::MAX / rows.len().div_ceil(MOST_HELD / 2).next_power_of_two() as u64);
         for row in rows.iter() {
-            let cells =
-                [views[0].get(row, 0), views[0].get(row, lasts[0]), views[1].get(row, lasts[1])];
-            let quick = cells.into_iter().map(f64::to_bits).fold(1, mix);
+            let cell = |set: usize, column: usize| views[set].get(row, column).to_bits();
+            let quick = mix(mix(mix(1, cell(0, 0)), cell(0, lasts[0])), cell(1, lasts[1]));
             if quick >= self.bound {
                 continue;
             }
             self.hashes.push(quick);
             self.hashes.extend((1..stride).map(|at| self.hasher.of_set(sets, at - 1, row)));
             while self.hashes.len() > stride * MOST_HELD {
-                self.bound /= 4;
+                self.bound /= 2;
                 let kept = self.hashes.chunks(stride).filter(|row| row[0] < self.bound);
                 self.hashes = kept.flatten().copied().collect();
             }

@@ -2,6 +2,7 @@
 
 use crate::linalg::{dot, gram, select_columns};
 use faer::{ColRef, Mat};
+use std::ops::{Range, RangeInclusive};
 
 /// Values are clipped at this many standard deviations, so that two outliers make no series.
 const CLIP: f64 = 3.0;
@@ -15,6 +16,8 @@ const SCREENED_COLUMNS: usize = 8;
 const ALIKE: f64 = 2.5;
 /// The same where it is the largest of a dozen or more.
 const ALIKE_AMONG_MANY: f64 = 3.5;
+/// The standard error of unlike rows is at least this fraction of that of normal ones.
+const FIRST_LOOK: f64 = 0.5;
 /// An autocorrelation counts on its own beyond this many standard errors.
 const STANDS_OUT: f64 = 3.0;
 /// Up to this inflation of a variance, a 5% test of one correlation rejects in about 6%.
@@ -43,7 +46,10 @@ pub(super) fn standardize(column: &mut [f64]) -> f64 {
         column.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = mean);
     }
     column.iter_mut().for_each(|value| *value -= mean);
-    let std_dev = ColRef::from_slice(column).norm_l2() / (column.len() as f64).sqrt();
+    let length = Some(inner(column, column))
+        .filter(|squares| squares.is_normal())
+        .map_or_else(|| ColRef::from_slice(column).norm_l2(), f64::sqrt);
+    let std_dev = length / (column.len() as f64).sqrt();
     let varies = std_dev > 64.0 * f64::EPSILON * mean.abs() && std_dev.is_normal();
     let scale = if varies { std_dev.recip() } else { 0.0 };
     column.iter_mut().for_each(|value| *value *= scale);
@@ -83,7 +89,15 @@ impl Series {
             let column = values.col_as_slice_mut(j);
             let std_dev = (inner(column, column) / column.len() as f64).sqrt();
             let bound = CLIP * std_dev;
-            column.iter_mut().for_each(|value| *value = value.max(-bound).min(bound));
+            column.iter_mut().for_each(|value| {
+                *value = if *value > bound {
+                    bound
+                } else if *value < -bound {
+                    -bound
+                } else {
+                    *value
+                }
+            });
             standardize(column);
             varying.extend((std_dev > CONSTANT).then_some(j));
         }
@@ -100,19 +114,30 @@ impl Series {
         Self::new(values, self.candidates)
     }
 
-    /// For each row, its product with the one `lag` before, in some columns. Centring makes that
-    /// negative on average, which is undone.
-    fn products(&self, lag: usize, columns: std::ops::Range<usize>) -> Vec<f64> {
+    /// Whether the rows' products with those at these lags before them exceed `bound` standard errors.
+    fn exceeds(&self, lags: RangeInclusive<usize>, columns: Range<usize>, bound: f64) -> bool {
         let rows = self.values.nrows();
-        let mut terms = vec![columns.len() as f64 / rows as f64; rows - lag];
-        for column in columns.map(|j| self.values.col_as_slice(j)) {
-            terms
+        let all =
+            lags.flat_map(|lag| columns.clone().map(move |j| (lag, self.values.col_as_slice(j))));
+        // Centring makes each product negative on average, which is undone.
+        let count = all.clone().count() as f64;
+        let sum = all
+            .clone()
+            .map(|(lag, column)| inner(&column[lag..], &column[..rows - lag]))
+            .sum::<f64>()
+            + count;
+        if sum < FIRST_LOOK * bound * (count * rows as f64).sqrt() {
+            return false;
+        }
+        let mut terms = vec![count / rows as f64; rows];
+        for (lag, column) in all {
+            terms[lag..]
                 .iter_mut()
                 .zip(&column[lag..])
                 .zip(column)
                 .for_each(|((sum, a), b)| *sum += a * b);
         }
-        terms
+        studentized(&terms) > bound
     }
 
     fn lag_one(&self, column: usize) -> f64 {
@@ -125,13 +150,13 @@ impl Series {
         let all = (0..self.values.ncols()).map(|j| (j, self.lag_one(j)));
         let (column, _) = all.max_by(|a, b| a.1.total_cmp(&b.1))?;
         let largest_by_chance = (2.0 * (self.candidates as f64).ln()).sqrt() + 1.0;
-        let z = studentized(&self.products(1, column..column + 1));
-        (z > ALIKE_AMONG_MANY.max(largest_by_chance)).then_some(column)
+        self.exceeds(1..=1, column..column + 1, ALIKE_AMONG_MANY.max(largest_by_chance))
+            .then_some(column)
     }
 
     /// Whether rows resemble the one `lag` later, of a dozen lags that are tried.
     pub fn is_alike_at(&self, lag: usize) -> bool {
-        studentized(&self.products(lag, 0..self.values.ncols())) > ALIKE_AMONG_MANY
+        self.exceeds(lag..=lag, 0..self.values.ncols(), ALIKE_AMONG_MANY)
     }
 
     /// Whether rows resemble the next one; with `far`, also whether they resemble later ones.
@@ -140,21 +165,14 @@ impl Series {
         if width == 0 {
             return false;
         }
-        if studentized(&self.products(1, 0..width)) > ALIKE || self.slowest().is_some() {
+        if self.exceeds(1..=1, 0..width, ALIKE) || self.slowest().is_some() {
             return true;
         }
-        // A weak but slow drift shows only in the sum over the lags.
-        let mut summed = vec![0.0; rows];
-        for lag in (1..=SCREENED_LAGS.min(rows / 4)).filter(|_| far) {
-            let terms = self.products(lag, 0..width.min(SCREENED_COLUMNS));
-            if studentized(&terms) > ALIKE_AMONG_MANY {
-                return true;
-            }
-            if lag <= rows / 6 {
-                summed[lag..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-            }
-        }
-        studentized(&summed) > ALIKE
+        let (columns, lags) =
+            (0..width.min(SCREENED_COLUMNS), |part: usize| 1..=SCREENED_LAGS.min(rows / part));
+        far && (lags(4).any(|lag| self.exceeds(lag..=lag, columns.clone(), ALIKE_AMONG_MANY))
+            // A weak but slow drift shows only in the sum over the lags.
+            || self.exceeds(lags(6), columns, ALIKE))
     }
 
     /// The lag at which the autocorrelation has risen most from an earlier low, if that is beyond chance.

@@ -16,7 +16,7 @@ use faer::Mat;
 /// Fewer rows show no dependence beyond chance.
 const FEWEST_ROWS: usize = 16;
 /// This many rows are all read for the blocks; then every second, every fourth and so on.
-const UNTHINNED: usize = 8192;
+const UNTHINNED: usize = 4096;
 /// Runs are three times the reach, so that they lose a thirtieth of a variance.
 const REACHES_IN_A_RUN: f64 = 3.0;
 /// Over this fraction of the reach, the product of two sets' autocorrelations falls below 1%.
@@ -81,8 +81,8 @@ impl Survey {
         let order = match head.len() {
             ..FEWEST_ROWS if is_declared_serial => (Order::Serial { period: 0 }, 0.0),
             ..FEWEST_ROWS => (Order::None, 0.0),
-            _ if is_declared_serial => serial(&Alike::declared(series(sets, head, true))),
-            _ => explain(Alike::among(series(sets, head, true), true), keys.effects(sets, head)),
+            _ if is_declared_serial => serial(&Alike::declared(series(sets, head, &[]))),
+            _ => explain(Alike::among(series(sets, head, &[]), true), keys.effects(sets, head)),
         };
         let has_blocks = rows.len() > SHORT_DATA && sets.sampling.classes.is_none();
         let mut survey = Self {

@@ -2,7 +2,6 @@
 
 use super::columns::series;
 use super::evenly_spaced;
-use super::steps::centre_runs;
 use crate::input::Sets;
 use crate::pick::Pick;
 use std::ops::RangeInclusive;
@@ -10,7 +9,7 @@ use std::ops::RangeInclusive;
 /// Shorter periods are those of seasons, which are looked for in any series.
 const FEWEST_SUBJECTS: usize = 13;
 /// The rows that are looked at for each number of waves.
-const ROWS: usize = 400;
+const ROWS: usize = 300;
 
 /// The number of subjects, if the rows are one of these numbers of complete waves.
 pub(super) fn subjects(sets: &Sets, rows: Pick, waves: RangeInclusive<usize>) -> Option<usize> {
@@ -21,9 +20,8 @@ pub(super) fn subjects(sets: &Sets, rows: Pick, waves: RangeInclusive<usize>) ->
             .flat_map(|wave| some.iter().map(move |subject| rows.get(wave * subjects + subject)))
             .collect();
         let cuts: Vec<usize> = (0..=waves).map(|wave| wave * some.len()).collect();
-        let mut alike = series(sets, Pick::List(&seen), false).map(|series| {
-            series.without(|values| centre_runs(values, &cuts)).is_alike_at(some.len())
-        });
+        let mut alike =
+            series(sets, Pick::List(&seen), &cuts).map(|series| series.is_alike_at(some.len()));
         // The last set alone could not make two.
         alike.by_ref().take(sets.schema.sets - 1).any(|is_alike| is_alike)
             && alike.any(|is_alike| is_alike)

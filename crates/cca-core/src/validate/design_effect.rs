@@ -23,10 +23,10 @@ const UNEQUAL: [f64; 2] = [1.0, 2.5];
 const SUSPECT: [f64; 2] = [0.5, 1.0];
 /// The same for the variables' own lengths, whose normal theory does not hold if they correlate.
 const UNEQUAL_VARIABLES: [f64; 2] = [2.0, 2.5];
-/// From this many rows on, cross-validation is seldom repeated, and a first look saves time.
+/// From this many rows on, even a model of few components shows enough for a first look.
 const ROWS_TO_LOOK_FIRST: usize = 600;
 /// The rows and the components of that look.
-const FIRST_LOOK: (usize, usize) = (2048, 8);
+const FIRST_LOOK: (usize, usize) = (1024, 8);
 /// The effect is computed on at most this many cells, or else on 2000 rows.
 const MOST_CELLS: usize = 1 << 23;
 /// A statistic that rests on fewer rows than this has no chi-squared distribution at any scale.
@@ -131,8 +131,9 @@ pub(super) fn add(model: &mut Model, estimator: &dyn Estimator, sets: &Sets) -> 
             margins,
         ))
     };
-    let effects = if sets.rows() >= ROWS_TO_LOOK_FIRST && by_scores(FIRST_LOOK, SUSPECT)?.is_none()
-    {
+    let shows_enough = sets.rows() >= ROWS_TO_LOOK_FIRST
+        || model.components() >= FIRST_LOOK.1.min(model.spectrum.len());
+    let effects = if shows_enough && by_scores(FIRST_LOOK, SUSPECT)?.is_none() {
         None
     } else {
         let most = (MOST_CELLS / sets.schema.width()).max(2000);

@@ -18,6 +18,9 @@ pub(super) fn note(
     mut suspects: Vec<usize>,
     component: usize,
 ) -> Result<Option<Note>> {
+    if suspects.is_empty() {
+        return Ok(None);
+    }
     suspects.sort_unstable();
     let (scores, pairs) = (model.scores_of(sets, Pick::List(&suspects))?, model.schema.pairs());
     let mean_weight = sets

@@ -3,9 +3,17 @@
 use crate::linalg::{add_product, product};
 use crate::model::Model;
 use faer::Mat;
+use std::ops::Range;
 
 /// A pair whose scores correlate less than this has nothing that later pairs could repeat.
 const UNCORRELATED: f64 = 1e-6;
+
+/// Some components, which are tested on one row in every `step`.
+#[derive(Debug, Clone)]
+pub(in crate::validate) struct Tier {
+    pub components: Range<usize>,
+    pub step: usize,
+}
 
 struct Block {
     /// Of each set.
@@ -16,6 +24,7 @@ struct Block {
 
 pub(in crate::validate) struct FoldScores {
     pub rows: Vec<usize>,
+    tier: Tier,
     blocks: Vec<Block>,
     /// Each pair of sets, with the training correlations between their scores if those overlap.
     pairs: Vec<([usize; 2], Option<Mat<f64>>)>,
@@ -24,7 +33,7 @@ pub(in crate::validate) struct FoldScores {
 }
 
 impl FoldScores {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, tier: &Tier) -> Self {
         let sets = model.sets();
         let pair = |(a, b): (usize, usize)| {
             let weights = (!model.tags.canonical).then(|| sets[a].standardized_weights()).flatten();
@@ -33,18 +42,28 @@ impl FoldScores {
         let signs = model.correlations.iter().map(|correlation| correlation.signum()).collect();
         Self {
             rows: Vec::new(),
+            tier: tier.clone(),
             blocks: Vec::new(),
             pairs: model.schema.pairs().map(pair).collect(),
             signs,
         }
     }
 
-    pub fn push(&mut self, rows: &[usize], scores: Vec<Mat<f64>>) {
+    pub fn push(&mut self, rows: &[usize], scores: &[Mat<f64>]) {
+        let Tier { components, step } = &self.tier;
+        let columns = components.start.min(self.signs.len())..components.end.min(self.signs.len());
+        let kept = |all: &Mat<f64>| match step {
+            1 => all.get(.., columns.clone()).to_owned(),
+            _ => Mat::from_fn(rows.len().div_ceil(*step), columns.len(), |i, j| {
+                all[(i * step, columns.start + j)]
+            }),
+        };
+        let scores: Vec<_> = scores.iter().map(kept).collect();
         let net = |(sets, overlap): &([usize; 2], Option<Mat<f64>>)| {
             Some(net_of_earlier(overlap.clone()?, sets.map(|set| scores[set].clone())))
         };
         self.blocks.push(Block { net: self.pairs.iter().map(net).collect(), scores });
-        self.rows.extend_from_slice(rows);
+        self.rows.extend(rows.iter().step_by(*step));
     }
 
     /// Appends a component's scores in a pair of sets; zeros if this fold's model lacks it. As
@@ -61,7 +80,8 @@ impl FoldScores {
             for block in self.blocks.iter().filter(|_| component < self.signs.len()) {
                 let net = block.net[pair].as_ref().filter(|_| as_evidence).map(|net| &net[side]);
                 to.extend_from_slice(
-                    net.unwrap_or(&block.scores[self.pairs[pair].0[side]]).col_as_slice(component),
+                    net.unwrap_or(&block.scores[self.pairs[pair].0[side]])
+                        .col_as_slice(component - self.tier.components.start),
                 );
             }
             to.resize(start + self.rows.len(), 0.0);

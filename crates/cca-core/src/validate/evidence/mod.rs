@@ -7,7 +7,7 @@ mod fold;
 mod layout;
 mod prewhiten;
 
-pub(super) use fold::FoldScores;
+pub(super) use fold::{FoldScores, Tier};
 
 use crate::linalg::{dot, reciprocal};
 use crate::sampling::Sampling;
@@ -15,12 +15,15 @@ use crate::threads::fan_out;
 use faer::ColRef;
 use layout::{Layout, ROWS_TO_CENTRE};
 use prewhiten::prewhiten;
+use std::ops::Range;
 
 /// `ψ` is half of its bound at this many mean absolute deviations. That costs normal scores
 /// no power that a simulation could show.
 const HALF_WAY: f64 = 2.0;
 /// The rows with the largest products that are looked at more closely.
 const SUSPECTS: usize = 8;
+/// A smaller product of held-out scores cannot be that of a row that carries a pair.
+const SUSPECT_SIZE: f64 = 4.0;
 
 fn inner(a: &[f64], b: &[f64]) -> f64 {
     dot(ColRef::from_slice(a), ColRef::from_slice(b))
@@ -32,7 +35,7 @@ pub(super) struct Repeat<'a> {
     pub folds: &'a [FoldScores],
     /// The number of pairs of sets.
     pub pairs: usize,
-    pub components: usize,
+    pub components: Range<usize>,
 }
 
 /// Replaces a block's scores by `ψ(u) = u/(|u| + s)`, centred before and after.
@@ -53,7 +56,7 @@ fn bound(scores: &mut [f64], weights: &[f64], scratch: &mut Vec<f64>) {
 /// The t-statistic of the units' sums, as the normal deviate that has its tail (Wallace 1959).
 fn normal_deviate(layout: &Layout, sums: &[f64]) -> f64 {
     let (count, total) = (sums.len() as f64, ColRef::from_slice(sums).sum());
-    let squares = |(units, factor): (std::ops::Range<usize>, f64)| {
+    let squares = |(units, factor): (Range<usize>, f64)| {
         let (sums, mean) = (&sums[units], total / count);
         let about_mean = inner(sums, sums)
             - mean * (2.0 * ColRef::from_slice(sums).sum() - mean * sums.len() as f64);
@@ -78,7 +81,11 @@ impl Repeat<'_> {
     }
 
     fn by_component<T: Send>(&self, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        fan_out(0..self.components, 64 * self.rows() * self.pairs * self.components, job)
+        fan_out(
+            self.components.clone(),
+            256 * self.rows() * self.pairs * self.components.len(),
+            job,
+        )
     }
 
     fn products(&self, layout: &Layout, pair: usize, component: usize) -> Vec<f64> {
@@ -148,14 +155,14 @@ impl Repeat<'_> {
 
     /// The rows whose scores have the largest products in a component.
     pub fn suspects(&self, component: usize) -> Vec<usize> {
-        let mut sizes: Vec<(f64, usize)> =
-            self.folds.iter().flat_map(|fold| &fold.rows).map(|&row| (0.0, row)).collect();
+        let mut sizes = vec![0.0; self.rows()];
         for [u, v] in (0..self.pairs).map(|pair| self.scores(pair, component, false)) {
-            sizes
-                .iter_mut()
-                .zip(u.iter().zip(v))
-                .for_each(|((size, _), (u, v))| *size += (u * v).abs());
+            sizes.iter_mut().zip(u.iter().zip(v)).for_each(|(size, (u, v))| *size += (u * v).abs());
         }
+        let (rows, least) =
+            (self.folds.iter().flat_map(|fold| &fold.rows), SUSPECT_SIZE * self.pairs as f64);
+        let mut sizes: Vec<_> =
+            sizes.into_iter().zip(rows.copied()).filter(|(size, _)| *size > least).collect();
         if sizes.len() > SUSPECTS {
             sizes.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
         }

@@ -29,7 +29,7 @@ pub(super) fn others(choice: &[bool]) -> Choice {
 }
 
 /// Takes one block of rows in every so many, with each set's scores.
-pub(super) type TakeScores<'a> = (usize, &'a mut dyn FnMut(&[usize], Vec<Mat<f64>>));
+pub(super) type TakeScores<'a> = (usize, &'a mut dyn FnMut(&[usize], &[Mat<f64>]));
 
 pub(super) trait Partition: Sync {
     /// The number of rows in each slice.
@@ -85,10 +85,10 @@ impl SlicedRows<'_> {
         model: &Model,
         choice: &[bool],
         stride: usize,
-        mut take: impl FnMut(&[usize], Vec<Mat<f64>>),
+        mut take: impl FnMut(&[usize], &[Mat<f64>]),
     ) -> Result<()> {
         for block in self.rows(choice).chunks(BLOCK).step_by(stride) {
-            take(block, model.scores_of(&self.sets, Pick::List(block))?);
+            take(block, &model.scores_of(&self.sets, Pick::List(block))?);
         }
         Ok(())
     }

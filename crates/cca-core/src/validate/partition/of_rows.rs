@@ -62,7 +62,7 @@ impl Partition for RowPartition<'_> {
         let (mut sums, mut blocks) = (ScoreSums::default(), 0..);
         self.held.score(model, choice, 1, |rows, scores| {
             sums.add(&ScoreSums::of_scores(
-                &scores,
+                scores,
                 &self.held.sets.sampling.weights_of(Pick::List(rows)),
             ));
             if let Some(((stride, take), block)) = take.as_mut().zip(blocks.next())

@@ -1,14 +1,18 @@
 //! Cross-validation: the correlation of pooled held-out scores, its interval, and a test of it.
 
-use super::evidence::{FoldScores, Repeat};
+mod tally;
+
+use super::evidence::{FoldScores, Tier};
 use super::partition::Partition;
 use super::plan::{Fold, Plan};
-use super::resample::{Draws, Running, fisher_z, t_factor};
-use super::{Estimate, Interval, Verdict, influence};
+use super::resample::{Draws, Running};
+use super::{Estimate, Interval, influence};
 use crate::error::{Degeneracy, Error, Result};
 use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::score_sums::ScoreSums;
+use faer::Mat;
+use tally::Tally;
 
 /// The mean of fewer units would take much of a fold's variation with it.
 const UNITS_TO_CENTRE: usize = 4;
@@ -17,8 +21,12 @@ const ROWS_TO_CORRELATE: usize = 10;
 /// The held-out scores that are kept of each set, and the fewest and most rows that this may mean.
 /// The most can confirm a correlation of 0.01.
 const KEPT_SCORES: (usize, [usize; 2]) = (1 << 22, [10_000, 100_000]);
-/// The leading components whose influential rows are named.
+/// The leading components that reports show in detail.
 const COMPONENTS_IN_DETAIL: usize = 3;
+/// From this textbook p-value on, a pair shows no sign of being real.
+const NO_SIGN: f64 = 0.2;
+/// The most rows on which such pairs are tested.
+const ROWS_FOR_NOISE: usize = 1024;
 
 /// How each component does on rows that its fit has not seen.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,106 +60,42 @@ pub struct PairValidation {
     pub evidence: Vec<f64>,
 }
 
-/// Keeps the scores of one block of rows in every `stride`.
+/// The held-out sums of a fold, and its scores for each of the `tiers`.
 fn hold_out(
     partition: &dyn Partition,
     fold: &Fold,
     stride: usize,
-) -> Result<(ScoreSums, FoldScores)> {
+    tiers: &[Tier],
+) -> Result<(ScoreSums, Vec<FoldScores>)> {
     let model = partition.fit_for(&fold.training, &fold.held_out)?;
-    let mut scores = FoldScores::new(&model);
-    let sums = partition.score(
-        &model,
-        &fold.held_out,
-        Some((stride, &mut |rows, own| scores.push(rows, own))),
-    )?;
+    let mut scores: Vec<_> = tiers.iter().map(|tier| FoldScores::new(&model, tier)).collect();
+    let mut keep =
+        |rows: &[usize], all: &[Mat<f64>]| scores.iter_mut().for_each(|own| own.push(rows, all));
+    let sums = partition.score(&model, &fold.held_out, Some((stride, &mut keep)))?;
     // Where rows count unequally, the training means' errors go with the fit's own, which would
     // lift the correlation. The fold is then centred on itself.
     let centre = !model.design.is_simple() && partition.units(&fold.held_out) >= UNITS_TO_CENTRE;
     Ok((if centre { sums.centred() } else { sums }, scores))
 }
 
-/// What the repeats have shown so far.
-struct Tally<'a> {
-    plan: &'a Plan<'a>,
-    model: &'a Model,
-    /// Of all sets, and then of each pair if there are more than two.
-    correlations: Vec<Running>,
-    evidence: Vec<Running>,
-    /// From the first repeat: the rows that were tested, their units, and each component's variance.
-    first: Option<(usize, usize, Vec<f64>)>,
-    suspects: Vec<Vec<usize>>,
-}
-
-impl Tally<'_> {
-    fn add(&mut self, sums: &ScoreSums, folds: &[FoldScores]) {
-        let (components, pairs) = (0..self.model.components(), self.model.schema.pairs());
-        self.correlations[0].push(components.clone().map(|k| sums.correlation(k)));
-        for (running, (a, b)) in self.correlations[1..].iter_mut().zip(pairs.clone()) {
-            running.push(components.clone().map(|k| sums.pair_correlation(a, b, k)));
-        }
-        let Some(held) = self.plan.first().held() else { return };
-        let repeat = Repeat {
-            sampling: &held.sets.sampling,
-            folds,
-            pairs: pairs.count(),
-            components: components.len(),
-        };
-        let evidence = repeat.evidence();
-        for (at, running) in self.evidence.iter_mut().enumerate() {
-            running.push(evidence.iter().map(|own| own[at]));
-        }
-        if self.first.is_none() {
-            let (units, variances) = repeat.variances();
-            self.first = Some((repeat.rows(), units, variances));
-            let is_read = |&k: &usize| k == 0 || evidence[k][0] > Verdict::CONVINCING;
-            self.suspects = components
-                .take(COMPONENTS_IN_DETAIL)
-                .take_while(is_read)
-                .map(|k| repeat.suspects(k))
-                .collect();
-        }
-    }
-
-    /// The interval around a held-out correlation whose fits had this fraction of the rows.
-    fn intervals(
-        &self,
-        held_out: &[Estimate],
-        training: f64,
-        is_sample: bool,
-    ) -> Vec<Interval<f64>> {
-        let (model, partition) = (self.model, self.plan.first());
-        let units = self
-            .first
-            .as_ref()
-            .map_or_else(|| partition.units(&partition.everything()), |first| first.1);
-        let (t, pairs) = (t_factor(units), model.schema.pairs().count());
-        let interval = |(k, estimate): (usize, &Estimate)| {
-            let (r, in_sample) = (estimate.mean, model.correlations[k]);
-            // Fisher's variance holds for independent normal rows, and is the least that is taken.
-            let rows = if self.first.is_some() { model.rows } else { units };
-            let fisher = 1.0 / (pairs * rows.saturating_sub(3).max(1)) as f64;
-            let sandwich = self.first.as_ref().map_or(0.0, |(tested, _, variances)| {
-                let thinned = if is_sample && !model.design.grouped {
-                    *tested as f64 / model.rows as f64
-                } else {
-                    1.0
-                };
-                variances[k] * thinned / (1.0 - r * r).max(f64::EPSILON).powi(2)
-            });
-            // Each row is also in the other folds' fits, which doubles the variance of pure overfit.
-            let overfit = (1.0 - r / in_sample).clamp(0.0, 1.0);
-            let margin = t * (fisher.max(sandwich) * (1.0 + overfit)).sqrt();
-            // Overfit falls as 1/n, on both sides of the truth, so more rows gain this much.
-            let gain = in_sample * overfit * (1.0 - training) / (1.0 + training);
-            let z = [r, r + gain].map(fisher_z);
-            Interval {
-                low: (z[0].min(z[1]) - margin).tanh(),
-                high: (z[0].max(z[1]) + margin).tanh(),
-            }
-        };
-        held_out.iter().enumerate().map(interval).collect()
-    }
+/// The components that are tested on all these rows and in every repeat, and then any others.
+/// Those are the many later pairs of classical CCA that look like noise even in sample.
+fn tiers(model: &Model, rows: usize) -> Vec<Tier> {
+    let count = model.components();
+    let leading = model
+        .inference()
+        .filter(|_| count > COMPONENTS_IN_DETAIL && model.design.is_simple())
+        .map_or(count, |inference| {
+            let may_be_real = |&k: &usize| {
+                inference.sequential_test(k).wilks.textbook_p.is_none_or(|p| p < NO_SIGN)
+            };
+            ((0..count).take_while(may_be_real).count() + 1).clamp(COMPONENTS_IN_DETAIL, count)
+        });
+    let all = [(0..leading, 1), (leading..count, rows.div_ceil(ROWS_FOR_NOISE).max(1))];
+    all.into_iter()
+        .filter(|(own, _)| !own.is_empty())
+        .map(|(components, step)| Tier { components, step })
+        .collect()
 }
 
 fn check_count(plan: &Plan, model: &Model, folds: usize) -> Result<()> {
@@ -175,38 +119,31 @@ pub(super) fn run(plan: &Plan, model: &Model, notes: &mut Vec<Note>) -> Result<C
     let held = plan.first().held().map_or(0, |held| held.slices.len());
     let (scores, [fewest, most]) = KEPT_SCORES;
     let stride = held.div_ceil((scores / components).clamp(fewest, most)).max(1);
-    let tracks =
-        Some(model.schema.pairs().count()).filter(|pairs| *pairs > 1).map_or(1, |pairs| pairs + 1);
-    let running = || vec![Running::default(); tracks];
-    let mut tally = Tally {
-        plan,
-        model,
-        correlations: running(),
-        evidence: running(),
-        first: None,
-        suspects: Vec::new(),
-    };
+    let tiers = tiers(model, held / stride);
+    let mut tally = Tally::new(plan.first(), model, &tiers);
     let draws = Draws {
         estimator: plan.estimator,
         model,
         stage: "cross-validation",
         count: folds.len(),
         copies_rows: false,
-        cells: (16 + model.schema.sets * held / stride / count) * components,
+        cells: (16 + model.schema.sets * held / stride / count) * tiers[0].components.len(),
     };
-    let (mut over_folds, mut current) = (Running::default(), (0, ScoreSums::default(), Vec::new()));
-    let draw =
-        |index: usize| hold_out(&*plan.partitions[folds[index].partition], &folds[index], stride);
+    let mut over_folds = Running::default();
+    let draw = |index: usize| {
+        let fold = &folds[index];
+        hold_out(
+            &*plan.partitions[fold.partition],
+            fold,
+            stride,
+            if fold.repeat == 0 { &tiers } else { &tiers[..1] },
+        )
+    };
     draws.run(notes, draw, |index, (sums, scores)| {
-        if folds[index].repeat != current.0 && !current.2.is_empty() {
-            tally.add(&std::mem::take(&mut current.1), &std::mem::take(&mut current.2));
-        }
-        current.0 = folds[index].repeat;
-        current.1.add(&sums);
-        current.2.push(scores);
         over_folds.push((0..components).map(|k| sums.correlation(k)));
+        tally.add(folds[index].repeat, &sums, scores);
     })?;
-    tally.add(&current.1, &current.2);
+    tally.finish();
 
     let mut held_out = tally.correlations[0].estimates(components);
     if repeats == 1 && model.rows >= ROWS_TO_CORRELATE * count {
@@ -238,14 +175,15 @@ pub(super) fn run(plan: &Plan, model: &Model, notes: &mut Vec<Note>) -> Result<C
         .map(pair)
         .collect();
     let is_sample = stride > 1 || (1..model.rows).contains(&held);
-    if let Some((tested, ..)) = tally.first.as_ref().filter(|_| is_sample) {
+    if let Some(tested) = tally.tested_rows().filter(|_| is_sample) {
         let message = format!(
             "Held-out correlations use all rows; the test that they exceed chance uses a sample \
              of {tested}."
         );
         notes.push(Note::new(NoteKind::SampledEvidence, message));
     }
-    let intervals = tally.intervals(&held_out, plan.training_fraction(&folds), is_sample);
+    let scored = tally.tested_rows().filter(|_| !is_sample).unwrap_or(model.rows);
+    let intervals = tally.intervals(&held_out, scored, plan.training_fraction(&folds));
     for (held, (component, suspects)) in
         plan.first().held().into_iter().cycle().zip(tally.suspects.into_iter().enumerate())
     {
