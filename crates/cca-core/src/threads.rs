@@ -68,6 +68,15 @@ pub(crate) fn alongside<T: Send>(
     }
 }
 
+/// Runs two jobs at once if `work` warrants it; each may use more threads.
+pub(crate) fn both<A: Send, B: Send>(
+    work: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if threads(work) == 1 { (a(), b()) } else { rayon::join(a, b) }
+}
+
 /// `0..count` in consecutive ranges of at most `size`.
 pub fn chunks(count: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     let size = size.max(1);

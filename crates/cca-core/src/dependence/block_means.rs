@@ -64,15 +64,15 @@ impl BlockMeans {
                 first += own.len();
             }
             let mut start = 0;
-            for run in
-                places[strip].chunk_by(|a, b| a >> self.size.ilog2() == b >> self.size.ilog2())
-            {
+            for run in places[strip].chunk_by(|a, b| a ^ b < self.size) {
                 for (j, [count, sum]) in self.blocks[run[0] / self.size].iter_mut().enumerate() {
-                    let present = buffer.col_as_slice(j)[start..start + run.len()]
-                        .iter()
-                        .filter(|value| value.is_finite());
-                    (*count, *sum) = present
-                        .fold((*count, *sum), |(count, sum), value| (count + 1.0, sum + value));
+                    let values = &buffer.col_as_slice(j)[start..start + run.len()];
+                    let present = || values.iter().filter(|value| value.is_finite());
+                    let (more, total) = match values.iter().sum::<f64>() {
+                        total if total.is_finite() => (values.len(), total),
+                        _ => (present().count(), present().sum()),
+                    };
+                    (*count, *sum) = (*count + more as f64, *sum + total);
                 }
                 start += run.len();
             }

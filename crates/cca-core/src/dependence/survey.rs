@@ -11,6 +11,7 @@ use super::{columns::series, waves};
 use crate::input::Sets;
 use crate::pick::Pick;
 use crate::sampling::{Dependence, Finding, SHORT_DATA};
+use crate::threads::both;
 use faer::Mat;
 
 /// Fewer rows show no dependence beyond chance.
@@ -78,43 +79,54 @@ impl Survey {
         let head = rows.part(0..rows.len().min(SHORT_DATA));
         let (keys, is_declared_serial) =
             (Keys::new(sets, head), sets.sampling.dependence == Dependence::Serial);
-        let order = match head.len() {
-            ..FEWEST_ROWS if is_declared_serial => (Order::Serial { period: 0 }, 0.0),
-            ..FEWEST_ROWS => (Order::None, 0.0),
-            _ if is_declared_serial => serial(&Alike::declared(series(sets, head, &[]))),
-            _ => explain(Alike::among(series(sets, head, &[]), true), keys.effects(sets, head)),
-        };
         let has_blocks = rows.len() > SHORT_DATA && sets.sampling.classes.is_none();
+        let of_key = keys.effects(sets, head);
         let mut survey = Self {
             rows: 0,
-            head: order,
-            subjects: match order.0 {
-                Order::None => waves::subjects(sets, rows, 2..=MOST_CATEGORIES),
-                // The waves may differ in their means.
-                Order::Categories(count) => waves::subjects(sets, rows, count..=count),
-                Order::Key | Order::Serial { .. } => None,
-            },
+            head: (Order::None, 0.0),
+            subjects: None,
             keys,
             blocks: has_blocks.then(|| BlockMeans::new(sets)),
             duplicates: Duplicates::new(&sets.schema),
         };
-        survey.push(sets, rows);
-        survey
+        let order = || match head.len() {
+            ..FEWEST_ROWS if is_declared_serial => (Order::Serial { period: 0 }, 0.0),
+            ..FEWEST_ROWS => (Order::None, 0.0),
+            _ if is_declared_serial => serial(&Alike::declared(series(sets, head, &[]))),
+            _ => explain(Alike::among(series(sets, head, &[]), true), of_key),
+        };
+        let work = 256 * rows.len() * sets.schema.width();
+        let ((order, subjects), ()) = both(
+            work,
+            || both(work, order, || waves::subjects(sets, rows)),
+            || survey.push(sets, rows),
+        );
+        let subjects = subjects.filter(|subjects| match order.0 {
+            Order::None => true,
+            // The waves may differ in their means.
+            Order::Categories(count) => count * subjects == rows.len(),
+            Order::Key | Order::Serial { .. } => false,
+        });
+        Self { head: order, subjects, ..survey }
     }
 
     pub fn push(&mut self, sets: &Sets, rows: Pick) {
-        self.duplicates.push(sets, rows);
         let (first, end) = (self.rows, self.rows + rows.len());
         self.rows = end;
-        let Some(blocks) = &mut self.blocks else { return };
-        let next =
-            |place: usize| place.next_multiple_of((place / UNTHINNED + 1).next_power_of_two());
-        let places = std::iter::successors(Some(next(first)), |place| Some(next(place + 1)));
-        let places: Vec<usize> = places.take_while(|place| *place < end).collect();
-        let read: Vec<usize> = places.iter().map(|place| rows.get(place - first)).collect();
-        blocks.push(sets, Pick::List(&read), &places);
-        let past_head = places.partition_point(|place| *place < SHORT_DATA);
-        self.keys.push(sets, Pick::List(&read[past_head..]));
+        let follow = || {
+            let Some(blocks) = &mut self.blocks else { return };
+            let next = |place: usize| {
+                let step = (place / UNTHINNED + 1).next_power_of_two();
+                (place + step - 1) & !(step - 1)
+            };
+            let places = std::iter::successors(Some(next(first)), |place| Some(next(place + 1)));
+            let places: Vec<usize> = places.take_while(|place| *place < end).collect();
+            let read: Vec<usize> = places.iter().map(|place| rows.get(place - first)).collect();
+            blocks.push(sets, Pick::List(&read), &places);
+            let past_head = places.partition_point(|place| *place < SHORT_DATA);
+            self.keys.push(sets, Pick::List(&read[past_head..]));
+        };
+        both(512 * rows.len(), follow, || self.duplicates.push(sets, rows));
     }
 
     /// What holds of all rows so far, and how far their likeness reaches.

@@ -2,17 +2,17 @@
 
 use super::columns::series;
 use super::evenly_spaced;
+use super::steps::MOST_CATEGORIES;
 use crate::input::Sets;
 use crate::pick::Pick;
-use std::ops::RangeInclusive;
 
 /// Shorter periods are those of seasons, which are looked for in any series.
 const FEWEST_SUBJECTS: usize = 13;
 /// The rows that are looked at for each number of waves.
 const ROWS: usize = 300;
 
-/// The number of subjects, if the rows are one of these numbers of complete waves.
-pub(super) fn subjects(sets: &Sets, rows: Pick, waves: RangeInclusive<usize>) -> Option<usize> {
+/// The number of subjects, if the rows are a few complete waves.
+pub(super) fn subjects(sets: &Sets, rows: Pick) -> Option<usize> {
     let is_panel = |&waves: &usize| {
         let subjects = rows.len() / waves;
         let some = evenly_spaced(subjects, ROWS / waves);
@@ -26,7 +26,7 @@ pub(super) fn subjects(sets: &Sets, rows: Pick, waves: RangeInclusive<usize>) ->
         alike.by_ref().take(sets.schema.sets - 1).any(|is_alike| is_alike)
             && alike.any(|is_alike| is_alike)
     };
-    let mut whole = waves
+    let mut whole = (2..=MOST_CATEGORIES)
         .rev()
         .filter(|waves| rows.len().is_multiple_of(*waves) && rows.len() >= FEWEST_SUBJECTS * waves);
     whole.find(is_panel).map(|waves| rows.len() / waves)

@@ -1,6 +1,6 @@
 //! Scores and predictions for new rows.
 
-use super::Model;
+use super::{FittedSet, Model};
 use crate::error::{Degeneracy, Error, Mismatch, Result};
 use crate::input::{Block, NewRows, Schema, Sets, check_cells};
 use crate::labels::find_columns;
@@ -10,6 +10,8 @@ use crate::monitor::Monitor;
 use crate::pick::Pick;
 use crate::threads::{chunks, fan_out};
 use faer::{Mat, MatMut};
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// An eigenvalue of the scores' correlations below this is rounding, and is not inverted.
 const SINGULAR: f64 = 1e-12;
@@ -49,6 +51,20 @@ impl Model {
 
     pub(crate) fn scores_of(&self, sets: &Sets, rows: Pick) -> Result<Vec<Mat<f64>>> {
         (0..self.sets.len()).map(|set| self.applied(NewRows::of(sets, set), rows, None)).collect()
+    }
+
+    /// A model that gives the scores of these components, and is good for nothing else.
+    pub(crate) fn only_scoring(&self, components: Range<usize>) -> Cow<'_, Self> {
+        if components.len() == self.components() {
+            return Cow::Borrowed(self);
+        }
+        let mut model =
+            Self { correlations: self.correlations[components.clone()].into(), ..self.clone() };
+        for FittedSet { map, .. } in &mut model.sets {
+            map.weights = map.weights.get(.., components.clone()).to_owned();
+            map.intercepts = map.intercepts.get(components.clone()).unwrap_or_default().into();
+        }
+        Cow::Owned(model)
     }
 
     /// The scores of one set alone.

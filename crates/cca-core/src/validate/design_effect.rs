@@ -114,15 +114,14 @@ fn complete_variates(
     Ok(estimator.fixed_bases(&problem, model)?.map(variates))
 }
 
-/// Gives a canonical model of independent rows its design effects, from those rows or a sample.
-pub(super) fn add(model: &mut Model, estimator: &dyn Estimator, sets: &Sets) -> Result<()> {
+/// The design effects of a canonical model of independent rows, from those rows or a sample.
+pub(super) fn of(model: &Model, estimator: &dyn Estimator, sets: &Sets) -> Result<Vec<f64>> {
     if !model.tags.canonical || model.design.grouped || sets.rows() < 3 {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let by_scores = |(rows, components): (usize, usize), margins| {
         let (rows, count) = (evenly_spaced(sets.rows(), rows), components.min(model.components()));
-        let mut scores = model.scores_of(sets, Pick::List(&rows))?;
-        scores.iter_mut().for_each(|scores| scores.truncate(rows.len(), count));
+        let scores = model.only_scoring(0..count).scores_of(sets, Pick::List(&rows))?;
         let weights = sets.sampling.weights_of(Pick::List(&rows));
         Ok::<_, crate::error::Error>(of_variates(
             &scores,
@@ -156,8 +155,7 @@ pub(super) fn add(model: &mut Model, estimator: &dyn Estimator, sets: &Sets) -> 
             _ => by_scores((most, usize::MAX), UNEQUAL)?,
         }
     };
-    model.design_effects = effects.unwrap_or_else(|| vec![1.0]);
-    Ok(())
+    Ok(effects.unwrap_or_else(|| vec![1.0]))
 }
 
 /// Whether the same rows are large in two sets, which a shuffle of the rows would not preserve.

@@ -2,7 +2,8 @@
 
 use super::plan::{Fold, Plan};
 use super::{
-    Analysis, Buckets, Validation, bootstrap, cross, design_effect, permutation, split_half,
+    Analysis, Buckets, CrossValidation, Validation, bootstrap, cross, design_effect, permutation,
+    split_half,
 };
 use crate::dependence::lacking_directions;
 use crate::error::{Error, Result};
@@ -12,7 +13,7 @@ use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::prepare::check_input;
 use crate::sampling::Finding;
-use crate::threads::in_pool;
+use crate::threads::{both, in_pool};
 use faer::Mat;
 
 /// Below this, the default cross-validation is not tried.
@@ -36,7 +37,7 @@ impl Validation {
         if sets.sampling.has_weightless_rows() {
             return self.run(estimator, &without_weightless_rows(estimator, sets)?.sets());
         }
-        in_pool(sets.work(), || {
+        in_pool(self.work(sets.work()), || {
             let checked = |sets: &Sets| {
                 Plan::of_rows(self.for_rows(estimator, sets), estimator, sets, |plan| {
                     analyse(plan, Some(sets))
@@ -57,6 +58,11 @@ impl Validation {
             let analysis = checked(&adjusted.covariates(&covariates)?)?;
             analysis.with_model(estimator.fit(&sets)?).map(Analysis::concluded)
         })
+    }
+
+    /// The work of these checks beside a fit; folds are always worth threads.
+    fn work(&self, of_fit: usize) -> usize {
+        if self.fold_count() > 1 { usize::MAX } else { of_fit }
     }
 
     /// The same with its seed settled, and with the number of the user's own permutations.
@@ -150,10 +156,17 @@ impl Buckets {
 /// Permutations and the bootstrap need `all_rows`.
 fn analyse(plan: &Plan, all_rows: Option<&Sets>) -> Result<Analysis> {
     let mut analysis = Analysis::begun(plan.first().fit(&plan.first().everything())?, plan.finding);
-    if let Some(held) = plan.first().held() {
-        design_effect::add(&mut analysis.model, plan.estimator, &held.sets)?;
-    }
-    add_cross_validation(&mut analysis, plan)?;
+    let (model, notes) = (&analysis.model, &mut analysis.notes);
+    let effects = || {
+        plan.first()
+            .held()
+            .map(|held| design_effect::of(model, plan.estimator, &held.sets))
+            .transpose()
+    };
+    let (cross_validation, effects) =
+        both(plan.validation.work(0), || cross_validate(plan, model, notes), effects);
+    analysis.cross_validation = cross_validation?;
+    analysis.model.design_effects = effects?.unwrap_or_default();
     let (model, notes) = (&analysis.model, &mut analysis.notes);
     analysis.split_half = split_half::run(plan, model, notes)?;
     if let Some(sets) = all_rows {
@@ -164,27 +177,30 @@ fn analyse(plan: &Plan, all_rows: Option<&Sets>) -> Result<Analysis> {
 }
 
 /// Cross-validation that nobody asked for never makes a fit fail.
-fn add_cross_validation(analysis: &mut Analysis, plan: &Plan) -> Result<()> {
-    let (rows, is_asked) =
-        (analysis.model.rows, plan.validation.folds.is_some() || plan.has_given_folds);
+fn cross_validate(
+    plan: &Plan,
+    model: &Model,
+    notes: &mut Vec<Note>,
+) -> Result<Option<CrossValidation>> {
+    let (rows, is_asked) = (model.rows, plan.validation.folds.is_some() || plan.has_given_folds);
     let outcome = match plan.validation.folds {
-        Some(0) if !plan.has_given_folds => return Ok(()),
+        Some(0) if !plan.has_given_folds => return Ok(None),
         _ if !is_asked && rows < FEWEST_ROWS => {
             Err(Error::TooFewRows { rows, needed: FEWEST_ROWS })
         }
-        _ => cross::run(plan, &analysis.model, &mut analysis.notes),
+        _ => cross::run(plan, model, notes),
     };
     match outcome {
-        Ok(result) => analysis.cross_validation = Some(result),
-        Err(error) if is_asked || error.is_fatal() => return Err(error),
+        Ok(result) => Ok(Some(result)),
+        Err(error) if is_asked || error.is_fatal() => Err(error),
         Err(error) => {
             let cause = match error {
                 Error::Resampling { cause, .. } => format!("in each training part, {cause}"),
                 _ => error.to_string(),
             };
             let message = format!("The data are too small for cross-validation: {cause}.");
-            analysis.notes.push(Note::new(NoteKind::NotValidated, message));
+            notes.push(Note::new(NoteKind::NotValidated, message));
+            Ok(None)
         }
     }
-    Ok(())
 }

@@ -11,7 +11,6 @@ use crate::error::{Degeneracy, Error, Result};
 use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::score_sums::ScoreSums;
-use faer::Mat;
 use tally::Tally;
 
 /// The mean of fewer units would take much of a fold's variation with it.
@@ -69,9 +68,7 @@ fn hold_out(
 ) -> Result<(ScoreSums, Vec<FoldScores>)> {
     let model = partition.fit_for(&fold.training, &fold.held_out)?;
     let mut scores: Vec<_> = tiers.iter().map(|tier| FoldScores::new(&model, tier)).collect();
-    let mut keep =
-        |rows: &[usize], all: &[Mat<f64>]| scores.iter_mut().for_each(|own| own.push(rows, all));
-    let sums = partition.score(&model, &fold.held_out, Some((stride, &mut keep)))?;
+    let sums = partition.score(&model, &fold.held_out, Some((stride, &mut scores)))?;
     // Where rows count unequally, the training means' errors go with the fit's own, which would
     // lift the correlation. The fold is then centred on itself.
     let centre = !model.design.is_simple() && partition.units(&fold.held_out) >= UNITS_TO_CENTRE;

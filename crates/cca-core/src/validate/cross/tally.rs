@@ -3,7 +3,7 @@
 use super::COMPONENTS_IN_DETAIL;
 use crate::model::Model;
 use crate::score_sums::ScoreSums;
-use crate::threads::fan_out;
+use crate::threads::{alongside, both};
 use crate::validate::evidence::{FoldScores, Repeat, Tier};
 use crate::validate::partition::Partition;
 use crate::validate::resample::{Running, fisher_z, t_factor};
@@ -97,13 +97,14 @@ impl<'a> Tally<'a> {
     fn test(&mut self) {
         let untested = std::mem::take(&mut self.untested);
         let Some(held) = self.partition.held() else { return };
-        let test = |Untested { tier, folds, is_first }: Untested| {
+        let test = |&Untested { tier, ref folds, is_first }: &Untested| {
             let (components, pairs) =
                 (self.tiers[tier].components.clone(), self.model.schema.pairs().count());
-            let repeat = Repeat { sampling: &held.sets.sampling, folds: &folds, pairs, components };
-            let evidence = repeat.evidence();
-            let (rows, (units, values)) =
-                (repeat.rows(), if is_first { repeat.variances() } else { (0, Vec::new()) });
+            let repeat = Repeat { sampling: &held.sets.sampling, folds, pairs, components };
+            let work = 512 * repeat.rows() * repeat.components.len();
+            let (evidence, variances) =
+                both(work, || repeat.evidence(), || is_first.then(|| repeat.variances()));
+            let (rows, (units, values)) = (repeat.rows(), variances.unwrap_or_default());
             let variances: Vec<_> =
                 values.into_iter().map(|value| Variance { value, rows, units }).collect();
             let is_read = |&k: &usize| {
@@ -113,9 +114,9 @@ impl<'a> Tally<'a> {
             let suspects: Vec<_> = read.map(|k| repeat.suspects(k)).collect();
             (repeat.components.start, evidence, variances, suspects)
         };
-        // A lone repeat spreads its components over the threads instead.
-        let work = if untested.len() > self.tiers.len() { usize::MAX } else { 0 };
-        for (start, evidence, variances, suspects) in fan_out(untested, work, test) {
+        for (start, evidence, variances, suspects) in
+            alongside(untested.len(), usize::MAX, |at| test(&untested[at]))
+        {
             for (at, running) in self.evidence.iter_mut().enumerate() {
                 running.push(
                     std::iter::repeat_n(f64::NAN, start).chain(evidence.iter().map(|own| own[at])),

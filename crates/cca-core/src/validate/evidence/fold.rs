@@ -1,7 +1,10 @@
 //! The held-out scores of one fold.
 
+use crate::error::Result;
+use crate::input::Sets;
 use crate::linalg::{add_product, product};
 use crate::model::Model;
+use crate::pick::Pick;
 use faer::Mat;
 use std::ops::Range;
 
@@ -49,21 +52,46 @@ impl FoldScores {
         }
     }
 
+    /// Those of the tier's components that this fold's model has.
+    fn columns(&self) -> Range<usize> {
+        self.tier.components.start.min(self.signs.len())
+            ..self.tier.components.end.min(self.signs.len())
+    }
+
+    /// Keeps the tier's part of the scores of these rows.
     pub fn push(&mut self, rows: &[usize], scores: &[Mat<f64>]) {
-        let Tier { components, step } = &self.tier;
-        let columns = components.start.min(self.signs.len())..components.end.min(self.signs.len());
+        let (columns, step) = (self.columns(), self.tier.step);
         let kept = |all: &Mat<f64>| match step {
             1 => all.get(.., columns.clone()).to_owned(),
-            _ => Mat::from_fn(rows.len().div_ceil(*step), columns.len(), |i, j| {
+            _ => Mat::from_fn(rows.len().div_ceil(step), columns.len(), |i, j| {
                 all[(i * step, columns.start + j)]
             }),
         };
-        let scores: Vec<_> = scores.iter().map(kept).collect();
+        self.keep(rows.iter().copied().step_by(step), scores.iter().map(kept).collect());
+    }
+
+    /// Computes only the tier's part of the scores of these blocks of rows.
+    pub fn score<'a>(
+        &mut self,
+        model: &Model,
+        sets: &Sets,
+        blocks: impl Iterator<Item = &'a [usize]>,
+    ) -> Result<()> {
+        let model = model.only_scoring(self.columns());
+        for block in blocks {
+            let rows: Vec<usize> = block.iter().copied().step_by(self.tier.step).collect();
+            let scores = model.scores_of(sets, Pick::List(&rows))?;
+            self.keep(rows, scores);
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, rows: impl IntoIterator<Item = usize>, scores: Vec<Mat<f64>>) {
         let net = |(sets, overlap): &([usize; 2], Option<Mat<f64>>)| {
             Some(net_of_earlier(overlap.clone()?, sets.map(|set| scores[set].clone())))
         };
         self.blocks.push(Block { net: self.pairs.iter().map(net).collect(), scores });
-        self.rows.extend(rows.iter().step_by(*step));
+        self.rows.extend(rows);
     }
 
     /// Appends a component's scores in a pair of sets; zeros if this fold's model lacks it. As

@@ -136,15 +136,14 @@ impl Repeat<'_> {
             let mut influence = vec![0.0; weights.len()];
             for pair in 0..self.pairs {
                 let [u, v] = self.scores(pair, component, false);
-                let [wu, wv]: [Vec<f64>; 2] =
-                    [&u, &v].map(|own| own.iter().zip(weights).map(|(a, w)| a * w).collect());
-                let [a, b] = [reciprocal(inner(&wu, &u)), reciprocal(inner(&wv, &v))];
+                let terms = || u.iter().zip(&v).zip(weights);
+                let [uu, uv, vv] = terms().fold([0.0; 3], |[uu, uv, vv], ((u, v), w)| {
+                    [uu + w * u * u, uv + w * u * v, vv + w * v * v]
+                });
+                let [a, b] = [uu, vv].map(reciprocal);
                 let both = (a * b).sqrt();
-                let half = inner(&wu, &v) * both / 2.0;
-                for (sum, ((u, v), (wu, wv))) in
-                    influence.iter_mut().zip(u.iter().zip(&v).zip(wu.iter().zip(&wv)))
-                {
-                    *sum += both * wu * v - half * (a * wu * u + b * wv * v);
+                for (sum, ((u, v), w)) in influence.iter_mut().zip(terms()) {
+                    *sum += w * both * (u * v - uv / 2.0 * (a * u * u + b * v * v));
                 }
             }
             let sums = layout.unit_sums(influence);

@@ -9,14 +9,13 @@ mod of_rows;
 pub(super) use of_moments::MomentPartition;
 pub(super) use of_rows::RowPartition;
 
+use super::evidence::FoldScores;
 use super::random_intercepts::correct_slopes;
 use crate::error::Result;
 use crate::input::Sets;
 use crate::model::Model;
-use crate::pick::Pick;
 use crate::prepare::Preparation;
 use crate::score_sums::ScoreSums;
-use faer::Mat;
 
 /// Rows are scored in blocks of this many.
 const BLOCK: usize = 1024;
@@ -28,8 +27,8 @@ pub(super) fn others(choice: &[bool]) -> Choice {
     choice.iter().map(|chosen| !chosen).collect()
 }
 
-/// Takes one block of rows in every so many, with each set's scores.
-pub(super) type TakeScores<'a> = (usize, &'a mut dyn FnMut(&[usize], &[Mat<f64>]));
+/// Where the scores of one block of rows in every so many are kept.
+pub(super) type TakeScores<'a> = (usize, &'a mut [FoldScores]);
 
 pub(super) trait Partition: Sync {
     /// The number of rows in each slice.
@@ -77,19 +76,5 @@ pub(super) struct SlicedRows<'a> {
 impl SlicedRows<'_> {
     pub fn rows(&self, choice: &[bool]) -> Vec<usize> {
         (0..self.slices.len()).filter(|&row| choice[self.slices[row] as usize]).collect()
-    }
-
-    /// Scores one block of the chosen rows in every `stride`.
-    fn score(
-        &self,
-        model: &Model,
-        choice: &[bool],
-        stride: usize,
-        mut take: impl FnMut(&[usize], &[Mat<f64>]),
-    ) -> Result<()> {
-        for block in self.rows(choice).chunks(BLOCK).step_by(stride) {
-            take(block, &model.scores_of(&self.sets, Pick::List(block))?);
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A partition that fits and scores merges of buckets.
 
-use super::{Partition, SlicedRows, TakeScores};
+use super::{BLOCK, Partition, SlicedRows, TakeScores};
 use crate::error::{Error, Result};
 use crate::method::{Estimator, Problem, Training, solve};
 use crate::model::Model;
@@ -75,7 +75,12 @@ impl Partition for MomentPartition<'_> {
         self.held
             .as_ref()
             .zip(take)
-            .map(|(held, (stride, take))| held.score(model, choice, stride, take))
+            .map(|(held, (stride, tiers))| {
+                let rows = held.rows(choice);
+                tiers.iter_mut().try_for_each(|tier| {
+                    tier.score(model, &held.sets, rows.chunks(BLOCK).step_by(stride))
+                })
+            })
             .transpose()?;
         Ok(model.preparation.score_sums(&self.buckets.moments(choice)?, &weights))
     }

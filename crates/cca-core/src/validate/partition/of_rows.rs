@@ -1,6 +1,6 @@
 //! A partition that fits and scores the rows themselves.
 
-use super::{Partition, SlicedRows, TakeScores};
+use super::{BLOCK, Partition, SlicedRows, TakeScores};
 use crate::error::Result;
 use crate::input::Sets;
 use crate::method::{Estimator, fit_rows};
@@ -59,18 +59,14 @@ impl Partition for RowPartition<'_> {
         choice: &[bool],
         mut take: Option<TakeScores>,
     ) -> Result<ScoreSums> {
-        let (mut sums, mut blocks) = (ScoreSums::default(), 0..);
-        self.held.score(model, choice, 1, |rows, scores| {
-            sums.add(&ScoreSums::of_scores(
-                scores,
-                &self.held.sets.sampling.weights_of(Pick::List(rows)),
-            ));
-            if let Some(((stride, take), block)) = take.as_mut().zip(blocks.next())
-                && block % *stride == 0
-            {
-                take(rows, scores);
+        let (mut sums, sets) = (ScoreSums::default(), &self.held.sets);
+        for (block, rows) in self.held.rows(choice).chunks(BLOCK).enumerate() {
+            let scores = model.scores_of(sets, Pick::List(rows))?;
+            sums.add(&ScoreSums::of_scores(&scores, &sets.sampling.weights_of(Pick::List(rows))));
+            for (_, tiers) in take.iter_mut().filter(|(stride, _)| block % stride == 0) {
+                tiers.iter_mut().for_each(|tier| tier.push(rows, &scores));
             }
-        })?;
+        }
         Ok(sums)
     }
 }
