@@ -13,7 +13,7 @@ use crate::linalg::{
 use crate::model::Model;
 use crate::pick::Pick;
 use crate::sampling::Units;
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 /// Keeps the variance ratio finite where the rows of each group are alike.
 const LEAST_WITHIN: f64 = 1e-6;
@@ -23,6 +23,8 @@ const ROUNDS: usize = 5;
 const AMPLE_GROUPS: usize = 50;
 /// The slopes' error is that of the groups, which so many rows show as well as all.
 const MOST_ROWS: usize = 20_000;
+/// Chance seldom gives more than this multiple of the change that it gives on average.
+const BY_CHANCE: f64 = 1.5;
 /// Covariates that leave less than this of the groups' means have left only rounding.
 const NOTHING_LEFT: f64 = 1e-6;
 
@@ -64,6 +66,24 @@ impl<'a> Groups<'a> {
             .iter()
             .map(|&group| 1.0 - (1.0 + self.sizes[group] * ratio).sqrt().recip())
             .collect()
+    }
+
+    /// How much of a `change` in the slopes on an orthonormal design is the error of least squares.
+    /// The rest shows that slopes between groups differ from those within (Hausman 1978).
+    fn fraction_by_chance(
+        &self,
+        change: MatRef<f64>,
+        residuals: &Mat<f64>,
+        design: &Mat<f64>,
+    ) -> f64 {
+        let means = self.means(residuals);
+        let explained = change
+            .col_iter()
+            .zip(means.col_iter())
+            .map(|(own, means)| (own.norm_l2() * reciprocal(means.norm_l2())).powi(2));
+        let by_chance =
+            (self.means(design).squared_norm_l2() - 1.0) / (self.sizes.len() - 1) as f64;
+        (BY_CHANCE * by_chance * change.ncols() as f64 / explained.sum::<f64>()).min(1.0)
     }
 
     /// Turns `residuals` into those of generalized least squares on `design`. Returns the change in
@@ -134,13 +154,15 @@ pub(super) fn correct_slopes(model: &mut Model, sets: &Sets, training: &[usize],
         Mat::full(rows.len(), 1 + to_white.ncols(), (rows.len() as f64).sqrt().recip());
     design.get_mut(.., 1..).copy_from(product(covariates.as_ref(), to_white.as_ref()));
     for set in 0..schema.sets {
-        let (change, _) = groups.refit(&mut preparation.residuals(sets, set, rows), &design);
+        let mut residuals = preparation.residuals(sets, set, rows);
+        let (change, _) = groups.refit(&mut residuals, &design);
+        let fraction = groups.fraction_by_chance(change.get(1.., ..), &residuals, &design);
         if let Some(slopes) = &mut preparation.slopes {
             add_product(
                 slopes.get_mut(.., schema.columns(set)),
                 to_white.as_ref(),
                 change.get(1.., ..),
-                1.0,
+                fraction,
             );
         }
     }
