@@ -49,6 +49,10 @@ impl Alike {
         pairs_of(self.0.len()).map(|(a, b)| self.0[a].reach(&self.0[b], far)).fold(0.0, f64::max)
     }
 
+    pub fn alternates(&self) -> bool {
+        self.0.iter().all(Series::alternates)
+    }
+
     /// See [`Series::period`]. What the sets share is the cycle of any of them.
     pub fn period(&self) -> usize {
         self.0.first().and_then(Series::period).unwrap_or(0)

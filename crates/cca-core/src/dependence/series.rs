@@ -175,6 +175,16 @@ impl Series {
             || self.exceeds(lags(6), columns, ALIKE))
     }
 
+    /// Whether the rows take turns between two kinds, as those of couples do, without that fading.
+    pub fn alternates(&self) -> bool {
+        let ([mut curve, _], rows) = (self.curves(), self.values.nrows());
+        let margin = STANDS_OUT / (rows as f64 * curve.width).sqrt();
+        curve.at(1) < 0.0
+            && curve.at(2) - curve.at(1) > 2.0 * margin
+            && curve.at(3) < 0.0
+            && curve.at(6) + curve.at(8) > curve.at(2)
+    }
+
     /// The lag at which the autocorrelation has risen most from an earlier low, if that is beyond chance.
     pub fn period(&self) -> Option<usize> {
         let ([mut curve, _], rows) = (self.curves(), self.values.nrows());

@@ -33,7 +33,7 @@ const PERSISTENT: f64 = 0.25;
 #[derive(Debug, Clone, Copy)]
 enum Order {
     None,
-    /// A variable by which the rows are sorted.
+    /// A variable by which the rows are sorted, or one that alternates.
     Key,
     Categories(usize),
     Serial {
@@ -57,9 +57,10 @@ pub(crate) struct Survey {
 /// `of_key` has the effects of a variable by which the rows are sorted.
 fn explain(alike: Option<Alike>, of_key: Option<Mat<f64>>) -> (Order, f64) {
     let Some(alike) = alike else { return (Order::None, 0.0) };
-    if of_key
-        .map(span)
-        .is_some_and(|span| alike.is_explained_by(|values| remove_span(&span, values)))
+    if alike.alternates()
+        || of_key
+            .map(span)
+            .is_some_and(|span| alike.is_explained_by(|values| remove_span(&span, values)))
     {
         return (Order::Key, alike.reach(false));
     }
