@@ -112,7 +112,8 @@ pub(crate) fn headline(analysis: &Analysis) -> Grid {
     }
     if analysis.verdict.confirmed.is_some() {
         caption.push(format!(
-            "Evidence counts what a pair adds to the earlier ones, and must exceed {}.",
+            "Evidence counts what a pair adds to the earlier ones, and must exceed {}; a later \
+             pair's interval must also exclude 0.",
             Verdict::CONVINCING
         ));
     }
@@ -130,9 +131,16 @@ pub(crate) fn headline(analysis: &Analysis) -> Grid {
         caption.push(format!("p-values are from {} permutations.", result.draws));
     }
     table = match model.inference() {
-        Some(inference) => table
-            .number("adjusted", inference.adjusted().into_iter().map(or_nan))
-            .number("std_error", inference.std_errors().into_iter().map(or_nan)),
+        Some(inference) => {
+            // The held-out interval serves in its place.
+            let std_errors = inference
+                .std_errors()
+                .into_iter()
+                .map(|error| error.filter(|_| analysis.cross_validation.is_none()));
+            table
+                .number("adjusted", inference.adjusted().into_iter().map(or_nan))
+                .number("std_error", std_errors.map(or_nan))
+        }
         None => table.number("criterion", model.criterion().iter().copied()),
     };
     leading(&table, COMPONENTS).saying(caption.join(" "))

@@ -130,6 +130,13 @@ impl Analysis {
         self.permutation.as_ref()?.p_values[component]
     }
 
+    /// A later pair is uncorrelated with the earlier ones but not independent of them, so bounded
+    /// scores can show their link again. Its own correlation must therefore differ from 0.
+    fn may_be_an_echo(&self, component: usize) -> bool {
+        let interval = self.cross_validation.as_ref().map(|result| &result.intervals[component]);
+        component > 0 && interval.is_some_and(|ends| ends.low <= 0.0 && ends.high >= 0.0)
+    }
+
     fn confirmed(&self) -> Option<usize> {
         let evidence =
             &self.cross_validation.as_ref().filter(|result| !result.evidence[0].is_nan())?.evidence;
@@ -137,6 +144,7 @@ impl Analysis {
             self.permutation.as_ref().is_some_and(|test| (test.draws + 1) as f64 * LEVEL >= 1.0);
         let holds = |&k: &usize| {
             evidence[k] > Verdict::CONVINCING
+                && !self.may_be_an_echo(k)
                 && !(can_reject && self.p_value(k).is_some_and(|p| p > LEVEL))
         };
         Some((0..evidence.len()).take_while(holds).count())
@@ -158,10 +166,12 @@ impl Analysis {
                 "Pair {pair} has p ≤ 0.05, which says that some link exists, but its weights do not \
                  predict new rows well enough; report the p-value, and do not interpret the pair."
             )),
-            p if p > LEVEL && evidence > Verdict::CONVINCING => Some(format!(
-                "Pair {pair} passes on held-out rows, but permutations match it too often; report it \
+            p if p > LEVEL && evidence > Verdict::CONVINCING && !self.may_be_an_echo(confirmed) => {
+                Some(format!(
+                    "Pair {pair} passes on held-out rows, but permutations match it too often; report it \
                  as not confirmed, with its p-value."
-            )),
+                ))
+            }
             _ => None,
         }
     }
@@ -171,6 +181,7 @@ impl Analysis {
         let evidence = &self.cross_validation.as_ref()?.evidence;
         let (k, value) = evidence.iter().enumerate().take(confirmed + 1).find(|&(k, value)| {
             (value - Verdict::CONVINCING).abs() < BORDERLINE
+                && !self.may_be_an_echo(k)
                 && self.p_value(k).is_none_or(|p| p <= LEVEL)
         })?;
         let message = format!(
