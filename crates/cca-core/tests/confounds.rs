@@ -42,38 +42,86 @@ fn collinear_covariates_change_no_held_out_value() {
 }
 
 #[test]
-fn gaps_in_the_same_rows_are_not_imputed_beside_strong_covariates() {
-    let (age, gaps) = (noise(0, 500, 1), [noise(1, 500, 1), noise(2, 500, 1)]);
-    let fit = |slope: f64, patterns: [usize; 2]| {
-        let [x, y] = [0, 1].map(|set| {
-            mapped(&noise(3 + set, 500, 3), |i, j, value| {
-                let missing = j == 0 && gaps[patterns[set]][(i, 0)] > 1.3;
-                if missing { f64::NAN } else { value + slope * age[(i, 0)] }
-            })
-        });
-        Cca::new().impute(Impute::Mean).fit(&Sets::pair(&x, &y).unwrap().covariates(&age).unwrap())
-    };
-    assert!(fit(2.0, [0, 0]).unwrap_err().to_string().contains("gaps in the same rows"));
-    assert!(fit(2.0, [0, 1]).is_ok() && fit(0.2, [0, 0]).is_ok());
+fn a_missing_cell_gets_its_fitted_value_on_the_covariates() {
+    let ([x, y, z], lost) = (related(0, 200, [3, 2, 2]), noise(9, 200, 1));
+    let present: Vec<usize> = (0..200).filter(|&row| lost[(row, 0)] < 1.0).collect();
+    let is_missing = |i: usize, j: usize| j == 0 && !present.contains(&i);
+    let (seen_z, seen_x) = (rows_of(&z, &present), rows_of(&x, &present));
+    let lower = cca_core::linalg::cholesky(covariance(&seen_z, &seen_z)).unwrap();
+    let slopes =
+        cca_core::linalg::solve_cholesky(lower.as_ref(), covariance(&seen_z, &seen_x).as_ref());
+    let effects = times(&z, &slopes);
+    let mut residuals: Vec<f64> = present.iter().map(|&i| x[(i, 0)] - effects[(i, 0)]).collect();
+    residuals.sort_by(f64::total_cmp);
+    let count = residuals.len();
+    let (mean, median) = (
+        residuals.iter().sum::<f64>() / count as f64,
+        (residuals[count / 2] + residuals[(count - 1) / 2]) / 2.0,
+    );
+    let with_gaps = mapped(&x, |i, j, value| if is_missing(i, j) { f64::NAN } else { value });
+    for (rule, intercept) in [(Impute::Mean, mean), (Impute::Median, median)] {
+        let filled = mapped(
+            &x,
+            |i, j, value| if is_missing(i, j) { effects[(i, 0)] + intercept } else { value },
+        );
+        let [gaps, whole] =
+            [&with_gaps, &filled].map(|x| Sets::pair(x, &y).unwrap().covariates(&z).unwrap());
+        let saved = Cca::new().impute(rule).fit(&gaps).unwrap().to_bytes().unwrap();
+        let (found, expected) =
+            (cca_core::Model::from_bytes(&saved).unwrap(), Cca::new().fit(&whole).unwrap());
+        assert_close(found.correlations(), expected.correlations(), 1e-12);
+        assert_same(
+            found.transform(&gaps).unwrap()[0].as_ref(),
+            expected.transform(&whole).unwrap()[0].as_ref(),
+            1e-10,
+        );
+    }
 }
 
 #[test]
-fn shared_gaps_are_judged_by_what_they_do_to_the_scores() {
+fn a_site_that_lacks_a_variable_does_not_stop_its_imputation() {
+    let ([x, y], site) =
+        (related(0, 90, [3, 2]), cca_core::faer::Mat::from_fn(90, 2, |i, j| f64::from(i % 3 == j)));
+    let x = mapped(&x, |i, j, value| if j == 0 && i % 3 == 0 { f64::NAN } else { value + 100.0 });
+    let model = Cca::new()
+        .impute(Impute::Mean)
+        .fit(&Sets::pair(&x, &y).unwrap().covariates(&site).unwrap());
+    assert_close(&model.unwrap().x().means()[..1], &[100.0], 1.0);
+}
+
+#[test]
+fn shared_gaps_correlate_the_sets_only_through_the_medians_of_skewed_variables() {
     let (z, lost) = (noise(0, 1000, 2), noise(1, 1000, 1));
-    let refused = |rule, width: usize, cell: &dyn Fn(usize, usize, usize, f64) -> f64| {
-        let [x, y] =
-            [0, 1].map(|set| mapped(&noise(2 + set, 1000, width), |i, j, v| cell(set, i, j, v)));
-        let sets = Sets::pair(&x, &y).unwrap().covariates(&z).unwrap();
-        Cca::new().impute(rule).fit(&sets).is_err_and(|error| error.to_string().contains("gaps"))
+    let fit = |rule, width: usize, cell: &dyn Fn(usize, f64) -> f64| {
+        let unless_lost =
+            |i: usize, _, value| if lost[(i, 0)] > 1.3 { f64::NAN } else { cell(i, value) };
+        let [x, y] = [2, 3].map(|seed| mapped(&noise(seed, 1000, width), unless_lost));
+        Cca::new().impute(rule).fit(&Sets::pair(&x, &y).unwrap().covariates(&z).unwrap())
     };
-    let unless_lost = |i: usize, value: f64| if lost[(i, 0)] > 1.3 { f64::NAN } else { value };
-    let among_scattered_gaps = |set: usize, i: usize, j: usize, value: f64| match j {
-        0 => unless_lost(i, value + 3.0 * z[(i, 0)]),
-        _ if lost[((i + 37 * j + 500 * set) % 1000, 0)] > 0.8 => f64::NAN,
-        _ => value,
-    };
-    assert!(refused(Impute::Mean, 10, &among_scattered_gaps));
-    assert!(refused(Impute::Mean, 100, &|_, i, _, v| unless_lost(i, v + 0.35 * z[(i, 0)])));
-    assert!(refused(Impute::Median, 60, &|_, i, _, v| unless_lost(i, v.exp())));
-    assert!(!refused(Impute::Mean, 3, &|set, i, _, v| unless_lost(i, v + 0.7 * z[(i, set)])));
+    for rule in [Impute::Mean, Impute::Median] {
+        assert!(
+            fit(rule, 3, &|i, value| value + 3.0 * z[(i, 0)]).unwrap().correlations()[0] < 0.15
+        );
+    }
+    assert!(
+        fit(Impute::Median, 60, &|_, value| value.exp())
+            .unwrap_err()
+            .to_string()
+            .contains("gaps in the same rows")
+    );
+}
+
+#[test]
+fn slopes_that_differ_between_and_within_groups_do_not_lift_the_held_out_correlation() {
+    let groups: Vec<usize> = (0..600).map(|row| row / 20).collect();
+    let (between, within) = (rows_of(&noise(0, 30, 1), &groups), noise(1, 600, 1));
+    let [x, y] = [2, 4].map(|seed| {
+        let own = rows_of(&noise(seed, 30, 2), &groups) + noise(seed + 1, 600, 2);
+        mapped(&own, |i, _, value| value + 2.0 * between[(i, 0)])
+    });
+    let covariate = &between + &within * 0.5;
+    let sets = Sets::pair(&x, &y).unwrap().covariates(&covariate).unwrap().groups(groups).unwrap();
+    let analysis = cca_core::Validation::new().run(&Cca::new(), &sets).unwrap();
+    let held_out = analysis.cross_validation.unwrap().held_out[0].mean;
+    assert!(held_out < analysis.model.correlations()[0] + 0.03, "{held_out}");
 }

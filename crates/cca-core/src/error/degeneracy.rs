@@ -36,7 +36,7 @@ pub enum Degeneracy {
 
     #[error(
         "sets {:?} and {:?} have gaps in the same rows, and the filled cells alone would \
-         correlate them by {correlation:.2}; drop the rows that have gaps in both",
+         correlate them by {correlation:.2}; impute the mean, or drop the rows that have gaps in both",
         sets[0], sets[1]
     )]
     MissingTogether { sets: [String; 2], correlation: f64 },
