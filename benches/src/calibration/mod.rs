@@ -126,6 +126,11 @@ impl Study {
         Ok(value.unwrap_or(f64::NAN))
     }
 
+    /// The data sets of a quick run. For 250, a rate's bound is 0.11, so a level of 0.15 would be caught.
+    pub fn few_data_sets(&self) -> usize {
+        (if matches!(self.data, Data::Small(_)) { FULL } else { self.data_sets }) / 16
+    }
+
     /// Runs this many data sets. Bounds widen as the standard error does.
     ///
     /// # Errors

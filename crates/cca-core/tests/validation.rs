@@ -3,7 +3,7 @@
 mod common;
 
 use cca_core::faer::Mat;
-use cca_core::{Cca, Error, Estimator, Monitor, NoteKind, Sets, Validation};
+use cca_core::{Cca, Dependence, Error, Estimator, Monitor, NoteKind, Sets, Validation};
 use common::*;
 use std::ops::ControlFlow;
 
@@ -13,8 +13,15 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
         let [x, y, covariates] = related(0, rows, [4, 3, 2]);
         let sets = Sets::pair(&x, &y).unwrap().covariates(&covariates).unwrap();
         let (validation, mut pairs) = (Validation::new().repeats(1).seed(4), Vec::new());
+        let mut products = Vec::new();
         for (held_out, model) in validation.fold_models(&Cca::new(), &sets).unwrap() {
             let scores = model.transform(&sets).unwrap();
+            let [u, v] = [0, 1].map(|set| {
+                let own = centred(&rows_of(&scores[set], &held_out));
+                let scale = 2.0 * own.col(0).norm_l1() / held_out.len() as f64;
+                centred(&mapped(&own, |_, _, score| score / (score.abs() + scale)))
+            });
+            products.extend((0..held_out.len()).map(|row| u[(row, 0)] * v[(row, 0)]));
             pairs.extend(held_out.iter().map(|&row| (scores[0][(row, 0)], scores[1][(row, 0)])));
         }
         let sum = |term: fn(f64, f64) -> f64| pairs.iter().map(|&(u, v)| term(u, v)).sum::<f64>();
@@ -26,10 +33,14 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
             &[sum(|u, v| u * v) / (sum(|u, _| u * u) * sum(|_, v| v * v)).sqrt()],
             1e-11,
         );
+        let mean = products.iter().sum::<f64>() / rows as f64;
+        let squares = products.iter().map(|product| (product - mean).powi(2)).sum::<f64>();
+        // Centring takes one degree of freedom from each fold.
+        let ratio = rows as f64 * mean * mean / squares * (rows - 5) as f64 / rows as f64;
         assert_close(
             &found.evidence[..1],
-            &[sum(|u, v| u * v) * (free / sum(|u, v| (u * v).powi(2))).sqrt()],
-            1e-9,
+            &[(free * (rows as f64 - 1.5) * ratio.ln_1p()).sqrt()],
+            1e-3,
         );
     }
 }
@@ -151,7 +162,7 @@ fn repeated_visits_are_not_taken_for_evidence() {
     let (sets, checks) =
         (Sets::pair(&x, &y).unwrap(), Validation::new().permutations(199).bootstrap(50));
     let (naive, grouped) = (
-        checks.run(&Cca::new(), &sets).unwrap(),
+        checks.run(&Cca::new(), &sets.clone().dependence(Dependence::None)).unwrap(),
         checks.run(&Cca::new(), &sets.clone().groups(&subjects).unwrap()).unwrap(),
     );
     assert!(naive.verdict.confirmed > Some(0) && grouped.verdict.confirmed == Some(0));

@@ -4,7 +4,7 @@
 mod common;
 
 use cca_core::faer::Mat;
-use cca_core::{Analysis, Buckets, Cca, Estimator, Impute, Sets, Stream, Validation};
+use cca_core::{Analysis, Buckets, Cca, Dependence, Estimator, Impute, Sets, Stream, Validation};
 use cca_extras::*;
 use common::*;
 use std::ops::Range;
@@ -36,7 +36,8 @@ fn data(rows: usize) -> [Mat<f64>; 3] {
 
 fn part(data: &[Mat<f64>; 3], rows: Range<usize>, with: With) -> Sets<'_> {
     let [x, y, covariates] = data.each_ref().map(|set| set.get(rows.clone(), ..));
-    let mut sets = Sets::pair(x, y).unwrap();
+    // Each part would find runs of its own.
+    let mut sets = Sets::pair(x, y).unwrap().dependence(Dependence::None);
     if with.covariates {
         sets = sets.covariates(covariates).unwrap();
     }

@@ -223,7 +223,8 @@ fn a_third_moment_is_not_judged_by_correlations() {
         )
     });
     let checks = Validation::new().permutations(39);
-    let analysis = checks.run(&TensorCca::new().components(1), &Sets::new(&sets).unwrap()).unwrap();
+    let sets = Sets::new(&sets).unwrap().dependence(cca_core::Dependence::None);
+    let analysis = checks.run(&TensorCca::new().components(1), &sets).unwrap();
     assert!(analysis.model.criterion()[0] > 0.9);
     assert!(analysis.all_notes().all(|note| note.kind != cca_core::NoteKind::Overfit));
     assert!(analysis.verdict.sentences[1].contains("permutation test"));

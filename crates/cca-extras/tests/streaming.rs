@@ -120,7 +120,7 @@ fn merged_buckets_equal_the_fit_in_memory() {
         1e-10,
     );
     assert!(matches!(
-        Buckets::new(&RidgeCca::new(), &checks, whole.model.schema()),
+        Buckets::new(&KernelCca::new(), &checks, whole.model.schema()),
         Err(Error::NeedsRows(_))
     ));
 }
