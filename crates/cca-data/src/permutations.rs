@@ -10,14 +10,10 @@ use std::path::Path;
 /// # Errors
 /// A file that cannot be read, or a cell that is not a whole number, 0 or more.
 pub fn read_permutations(path: impl AsRef<Path>) -> Result<Vec<Vec<usize>>> {
-    let open = |header| {
-        Source::open(
-            &[path.as_ref()],
-            &ReadOptions { header: Some(header), ..ReadOptions::default() },
-        )
-    };
-    let is_numeric = |source: &Source| source.all_columns().all(|column| !source.is_text(column));
-    let source = open(false).ok().filter(is_numeric).map_or_else(|| open(true), Ok)?;
+    let open =
+        |header| Source::open(&[path.as_ref()], &ReadOptions { header, ..ReadOptions::default() });
+    // A first line of numbers is refused as ambiguous, but here it is data.
+    let source = open(None).or_else(|_| open(Some(false)))?;
     let columns = source.all_columns().filter(|&column| source.info(column).role == Role::Variable);
     let numbers =
         columns.map(|column| Ok(source.numeric(column)?.index)).collect::<Result<Vec<_>>>()?;
