@@ -131,9 +131,8 @@ def test_models_of_the_command_open_here_and_are_saved_whole(root, tmp_path):
         model.save(tmp_path / "model")
         again = cca_rs.load(tmp_path / "model")
         assert again.report().to_json() == model.report().to_json()
-        # Apart from its frame and a key that version 2 adds, the record is the same to the bit.
-        body = (tmp_path / "model").read_bytes()[19:].replace(b"\xabfrom_matrix\xc2", b"")
-        assert body == path.read_bytes()[19:]
+        covariates = new if path.stem == "prepared" else None
+        np.testing.assert_array_equal(again.transform_set(new, 0, covariates=covariates), scores)
 
 
 def test_the_command_opens_a_model_from_here(root, penguins, tmp_path):

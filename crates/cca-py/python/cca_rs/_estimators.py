@@ -258,4 +258,6 @@ def load(path: str | os.PathLike[str]) -> BaseCCA:
     kind = kinds[model.method()]
     fitted = {name: values for name, values in model.parameters() if np.isfinite(values).all()}
     settings = model.settings() or {"n_components": len(model.correlations()), **fitted}
-    return kind(**{name: settings[name] for name in kind._names if name in settings})._adopt(model, [])
+    return kind(**{name: settings[name] for name in kind._names if name in settings})._adopt(
+        model, []
+    )
