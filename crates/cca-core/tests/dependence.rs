@@ -56,10 +56,15 @@ fn one_independent_set_is_enough() {
 #[test]
 fn sorted_files_are_confirmed() {
     let [x, y] = related(0, 300, [4, 3]);
-    let mut order: Vec<usize> = (0..300).collect();
-    order.sort_by(|&a, &b| y[(a, 0)].total_cmp(&y[(b, 0)]));
+    let sorted_by = |key: &dyn Fn(usize) -> f64| {
+        let mut order: Vec<usize> = (0..300).collect();
+        order.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+        [rows_of(&x, &order), rows_of(&y, &order)]
+    };
+    let [by_one, by_two] =
+        [0.0, 100.0].map(|first| sorted_by(&|row| first * (row % 3) as f64 + y[(row, 0)]));
     let by_class = [0, 1].map(|seed| in_units(seed, 300, |row| row / 100));
-    for sets in [[rows_of(&x, &order), rows_of(&y, &order)], by_class] {
+    for sets in [by_one, by_two, sorted_by(&|row| y.row(row).sum()), by_class] {
         let analysis = analyse(&sets, Validation::new());
         assert!(assumption(&analysis).contains("merely sorted"), "{}", analysis.verdict);
         assert!(analysis.verdict.confirmed > Some(0));
@@ -172,4 +177,23 @@ fn own_folds_and_permutations_are_used_as_given() {
         sets.clone().permutations([vec![1; 60]]).is_err()
             && sets.folds([(vec![1, 2], vec![2])]).is_err()
     );
+}
+
+#[test]
+fn ordered_experiments_are_confirmed() {
+    let factorial = Mat::from_fn(48, 4, |i, j| (i >> j & 1) as f64);
+    let response = times(&factorial, &noise(0, 4, 3)) * 1.5 + noise(1, 48, 3);
+    assert!(analyse(&[factorial, response], Validation::new()).verdict.confirmed > Some(0));
+
+    let levels = (0..15).map(|level| level.to_string()).collect();
+    let category = cca_core::input::Category { column: "variety".into(), levels, first: 0 };
+    let block = cca_core::Block::new("y", category.indicators()).with_categories(vec![category]);
+    let schema =
+        cca_core::Schema::new(vec![cca_core::Block::numbered("x", 4), block], None).unwrap();
+    let (yields, varieties) = (
+        in_units(0, 150, |row| row / 10),
+        Mat::from_fn(150, 14, |i, j| f64::from(i / 10 == j + 1)),
+    );
+    let sets = Sets::with_schema(schema, vec![(&yields).into(), (&varieties).into()]).unwrap();
+    assert!(Validation::new().run(&Cca::new(), &sets).unwrap().verdict.confirmed > Some(1));
 }

@@ -95,7 +95,7 @@ impl BlockMeans {
         let series = |set| {
             let mut means = self.of_block(set);
             remove_span(&covariates, &mut means);
-            Series::new(means, COLUMNS)
+            Series::new(set, means, COLUMNS)
         };
         Alike::among((0..self.sets).map(series), true)
     }

@@ -64,9 +64,9 @@ pub(super) fn series<'a>(
         values
     };
     let covariates = sets.covariate_view().map(|view| span(z_scores(copied(view, rows))));
-    let mut views = sets.views[..sets.schema.sets].to_vec();
-    views.sort_by_key(|view| view.shape().1);
-    views.into_iter().map(move |view| {
+    let mut views: Vec<_> = sets.views[..sets.schema.sets].iter().copied().enumerate().collect();
+    views.sort_by_key(|(_, view)| view.shape().1);
+    views.into_iter().map(move |(set, view)| {
         let (width, most) = (view.shape().1, if cuts.is_empty() { COLUMNS } else { COLUMNS / 4 });
         let mut values = z_scores(if width <= most {
             copied(view, rows)
@@ -81,6 +81,6 @@ pub(super) fn series<'a>(
         });
         covariates.iter().for_each(|span| remove_span(span, &mut values));
         centre_runs(&mut values, cuts);
-        Series::new(values, width)
+        Series::new(set, values, width)
     })
 }

@@ -6,6 +6,7 @@
 mod adjusted;
 mod block_means;
 mod columns;
+mod design;
 mod duplicates;
 mod keys;
 mod order;

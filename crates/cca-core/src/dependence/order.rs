@@ -64,6 +64,17 @@ impl Alike {
         Self::among(rest, false).is_none_or(|rest| rest.reach(false) <= 1.0)
     }
 
+    /// Whether the `factors` of one set leave no likeness in any other.
+    pub fn is_designed(&self, factors: impl Fn(usize) -> Option<Mat<f64>>) -> bool {
+        self.0.iter().any(|design| {
+            factors(design.set).map(span).is_some_and(|span| {
+                let mut others = self.0.iter().filter(|other| other.set != design.set);
+                others
+                    .all(|other| !other.without(|values| remove_span(&span, values)).is_alike(true))
+            })
+        })
+    }
+
     /// The number of categories by which the rows are sorted, if that is all there is to it.
     pub fn categories(&self) -> Option<usize> {
         let rows = self.0[0].values.nrows();

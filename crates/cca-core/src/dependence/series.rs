@@ -28,6 +28,7 @@ const LOST_AT_ENDS: f64 = 0.1;
 /// Columns of mean 0 and variance 1.
 #[derive(Debug, Clone)]
 pub(super) struct Series {
+    pub set: usize,
     pub values: Mat<f64>,
     /// The number of columns from which the slowest was chosen.
     candidates: usize,
@@ -83,7 +84,7 @@ impl Curve<'_> {
 
 impl Series {
     /// From z-scores, of which something may have been removed since.
-    pub fn new(mut values: Mat<f64>, candidates: usize) -> Self {
+    pub fn new(set: usize, mut values: Mat<f64>, candidates: usize) -> Self {
         let mut varying = Vec::new();
         for j in 0..values.ncols() {
             let column = values.col_as_slice_mut(j);
@@ -104,14 +105,14 @@ impl Series {
         if varying.len() < values.ncols() {
             values = select_columns(values.as_ref(), &varying);
         }
-        Self { values, candidates }
+        Self { set, values, candidates }
     }
 
     /// The same after `remove` has taken something out of the columns.
     pub fn without(&self, remove: impl FnOnce(&mut Mat<f64>)) -> Self {
         let mut values = self.values.clone();
         remove(&mut values);
-        Self::new(values, self.candidates)
+        Self::new(self.set, values, self.candidates)
     }
 
     /// Whether the rows' products with those at these lags before them exceed `bound` standard errors.

@@ -7,7 +7,7 @@ use super::duplicates::Duplicates;
 use super::keys::Keys;
 use super::order::{Alike, remove_span, span};
 use super::steps::MOST_CATEGORIES;
-use super::{columns::series, waves};
+use super::{columns::series, design, waves};
 use crate::input::Sets;
 use crate::pick::Pick;
 use crate::sampling::{Dependence, Finding, SHORT_DATA};
@@ -35,6 +35,8 @@ enum Order {
     None,
     /// A variable by which the rows are sorted, or one that alternates.
     Key,
+    /// The factors of one set.
+    Design,
     Categories(usize),
     Serial {
         period: usize,
@@ -94,7 +96,12 @@ impl Survey {
             ..FEWEST_ROWS if is_declared_serial => (Order::Serial { period: 0 }, 0.0),
             ..FEWEST_ROWS => (Order::None, 0.0),
             _ if is_declared_serial => serial(&Alike::declared(series(sets, head, &[]))),
-            _ => explain(Alike::among(series(sets, head, &[]), true), of_key),
+            _ => match Alike::among(series(sets, head, &[]), true) {
+                Some(alike) if alike.is_designed(|set| design::factors(sets, set, head)) => {
+                    (Order::Design, 0.0)
+                }
+                alike => explain(alike, of_key),
+            },
         };
         let work = 256 * rows.len() * sets.schema.width();
         let ((order, subjects), ()) = both(
@@ -106,7 +113,7 @@ impl Survey {
             Order::None => true,
             // The waves may differ in their means.
             Order::Categories(count) => count * subjects == rows.len(),
-            Order::Key | Order::Serial { .. } => false,
+            Order::Key | Order::Design | Order::Serial { .. } => false,
         });
         Self { head: order, subjects, ..survey }
     }
@@ -133,7 +140,8 @@ impl Survey {
     /// What holds of all rows so far, and how far their likeness reaches.
     fn order(&self) -> (Order, f64) {
         let (head, reach) = self.head;
-        let is_keyed = self.keys.any() && !matches!(head, Order::Serial { .. });
+        let is_keyed = matches!(head, Order::Design)
+            || self.keys.any() && !matches!(head, Order::Serial { .. });
         let blocks = self.blocks.as_ref().filter(|_| !is_keyed);
         let size = blocks.map_or(1, |blocks| blocks.size) as f64;
         // First rows that are all alike say only that the reach is longer than they can show.

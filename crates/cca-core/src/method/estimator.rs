@@ -64,9 +64,7 @@ pub trait Estimator: Send + Sync {
     /// # Errors
     /// Non-finite values, too few rows, a setting out of range, too many components.
     fn fit(&self, sets: &Sets) -> Result<Model> {
-        sets.with_all_levels(needs_all_levels(self, &sets.schema), |sets| {
-            in_pool(sets.work(), || fit_all(self, sets))
-        })
+        in_pool(sets.work(), || fit_all(self, sets))
     }
 
     /// Fits the method to a summary.

@@ -46,11 +46,17 @@ pub(crate) fn solve(estimator: &(impl Estimator + ?Sized), training: &Training) 
 /// Fits to all rows. Tuning holds rows out, so it must first know how they depend on each other.
 pub(crate) fn fit_all(estimator: &(impl Estimator + ?Sized), sets: &Sets) -> Result<Model> {
     let needs = checked_needs(estimator, &sets.schema)?;
-    sets.on_weighted_rows(|rows| match needs.folds {
-        true => {
-            fit_with(estimator, needs, &sets.in_units(sets.examine(rows)?, rows, 0), rows, false)
-        }
-        false => fit_with(estimator, needs, sets, rows, false),
+    sets.on_weighted_rows(|rows| {
+        let in_units = needs
+            .folds
+            .then(|| sets.examine(rows))
+            .transpose()?
+            .map(|finding| sets.in_units(finding, rows, 0));
+        let fit = |sets: &Sets| fit_with(estimator, needs, sets, rows, false);
+        in_units
+            .as_ref()
+            .unwrap_or(sets)
+            .with_all_levels(needs_all_levels(estimator, &sets.schema), fit)
     })
 }
 

@@ -30,17 +30,16 @@ impl Validation {
     /// Those of the fit; or [`Error::Resampling`] for a check that was asked for and is impossible.
     pub fn run(&self, estimator: &dyn Estimator, sets: &Sets) -> Result<Analysis> {
         self.check()?;
-        if needs_all_levels(estimator, &sets.schema) {
-            return sets.with_all_levels(true, |sets| self.run(estimator, sets));
-        }
         checked_needs(estimator, &sets.schema)?;
         if sets.sampling.has_weightless_rows() {
             return self.run(estimator, &without_weightless_rows(estimator, sets)?.sets());
         }
         in_pool(self.work(sets.work()), || {
             let checked = |sets: &Sets| {
-                Plan::of_rows(self.for_rows(estimator, sets), estimator, sets, |plan| {
-                    analyse(plan, Some(sets))
+                sets.with_all_levels(needs_all_levels(estimator, &sets.schema), |sets| {
+                    Plan::of_rows(self.for_rows(estimator, sets), estimator, sets, |plan| {
+                        analyse(plan, Some(sets))
+                    })
                 })
             };
             let sets = sets.in_units(sets.examine(sets.all())?, sets.all(), 0);
@@ -82,20 +81,20 @@ impl Validation {
         sets: &Sets,
     ) -> Result<Vec<(Vec<usize>, Model)>> {
         self.check()?;
-        if needs_all_levels(estimator, &sets.schema) {
-            return sets.with_all_levels(true, |sets| self.fold_models(estimator, sets));
-        }
         if sets.sampling.has_weightless_rows() {
             return Err(Error::option("a weight", 0, "positive here; leave such rows out"));
         }
         let sets = sets.in_units(sets.examine(sets.all())?, sets.all(), 0);
-        Plan::of_rows(self.of(estimator), estimator, &sets, |plan| {
+        let of_plan = |plan: &Plan| {
             let fitted = |fold: &Fold| {
                 let partition = &plan.partitions[fold.partition];
                 let rows = partition.held().map(|held| held.rows(&fold.held_out));
                 Ok((rows.unwrap_or_default(), partition.fit(&fold.training)?))
             };
             plan.folds().iter().take_while(|fold| fold.repeat == 0).map(fitted).collect()
+        };
+        sets.with_all_levels(needs_all_levels(estimator, &sets.schema), |sets| {
+            Plan::of_rows(self.of(estimator), estimator, sets, of_plan)
         })
     }
 }
