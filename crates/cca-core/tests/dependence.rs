@@ -197,3 +197,11 @@ fn ordered_experiments_are_confirmed() {
     let sets = Sets::with_schema(schema, vec![(&yields).into(), (&varieties).into()]).unwrap();
     assert!(Validation::new().run(&Cca::new(), &sets).unwrap().verdict.confirmed > Some(1));
 }
+
+#[test]
+fn many_rows_of_zeros_are_no_copies() {
+    let sets = [0, 1].map(|seed| {
+        mapped(&noise(seed, 300, 3), |i, _, value| if i * i % 23 < 3 { 0.0 } else { value + 4.0 })
+    });
+    assert!(assumption(&analyse(&sets, Validation::new())).contains("look independent"));
+}

@@ -5,7 +5,6 @@ use crate::read::Kind;
 use crate::source::ColumnId;
 use crate::{Result, Source};
 use cca_core::{Note, NoteKind};
-use std::collections::HashSet;
 
 /// Enough to reach the second wave of a panel.
 const ROWS: usize = 200_000;
@@ -13,6 +12,8 @@ const ROWS: usize = 200_000;
 const FEWEST_IDS: usize = 10;
 /// Fewer repeats than this fraction of the rows hardly move a test.
 const MATERIAL: f64 = 0.05;
+/// A value that more than this fraction of the rows share is no subject, but a word for none.
+const LARGEST_GROUP: f64 = 0.25;
 
 impl Source {
     /// Among the `unused` columns that are named like ids and repeat, the one with the widest groups.
@@ -27,9 +28,13 @@ impl Source {
         let ids: Vec<ColumnId> = unused.filter(is_id).collect();
         let repeating = |(column, mut keys): (ColumnId, Vec<u64>)| {
             keys.retain(|key| *key != BLANK);
-            let distinct = keys.iter().collect::<HashSet<_>>().len();
-            (distinct >= FEWEST_IDS && distinct as f64 <= (1.0 - MATERIAL) * keys.len() as f64)
-                .then_some((distinct, column))
+            keys.sort_unstable();
+            let sizes = keys.chunk_by(|a, b| a == b).map(<[u64]>::len);
+            let (distinct, largest, rows) =
+                (sizes.clone().count(), sizes.max()?, keys.len() as f64);
+            let repeats = distinct as f64 <= (1.0 - MATERIAL) * rows
+                && largest as f64 <= LARGEST_GROUP * rows;
+            (distinct >= FEWEST_IDS && repeats).then_some((distinct, column))
         };
         let widest = self.keys(&ids, ROWS, |_| false)?.into_iter().filter_map(repeating).min();
         Ok(widest.map(|(_, column)| {

@@ -10,8 +10,8 @@ const COLUMNS: usize = 16;
 const MOST_HELD: usize = 1024;
 /// Fewer repeats than this fraction of the rows hardly move a test.
 const MATERIAL: f64 = 0.05;
-/// Where only this fraction of the rows is distinct, they are the cells of a table.
-const CELLS_OF_A_TABLE: f64 = 0.1;
+/// A row that comes more often is a common answer, such as all zeros, and no copy.
+const MOST_COPIES: usize = 10;
 /// A strong link makes rows coincide a few times as often as unrelated sets would.
 const BEYOND_CHANCE: f64 = 5.0;
 
@@ -88,11 +88,14 @@ impl Duplicates {
     /// Whether many rows repeat, far more than by chance, and rows that agree in the most finely
     /// measured set mostly agree in all.
     pub fn are_beyond_chance(&self) -> bool {
-        let rows = self.hashes.chunks(1 + self.hasher.0.len());
-        let held = rows.len() as f64;
-        let (pairs, distinct) =
-            count(rows.clone().map(|row| row[1..].iter().copied().fold(1, mix)));
-        if !(CELLS_OF_A_TABLE * held..(1.0 - MATERIAL) * held).contains(&(distinct as f64)) {
+        let whole = |row: &&[u64]| row[1..].iter().copied().fold(1, mix);
+        let mut all: Vec<&[u64]> = self.hashes.chunks(1 + self.hasher.0.len()).collect();
+        all.sort_by_cached_key(whole);
+        let rows =
+            all.chunk_by(|a, b| a == b).filter(|copies| copies.len() <= MOST_COPIES).flatten();
+        let (held, (pairs, distinct)) =
+            (rows.clone().count() as f64, count(rows.clone().map(whole)));
+        if distinct as f64 >= (1.0 - MATERIAL) * held {
             return false;
         }
         let all_pairs = held * (held - 1.0) / 2.0;
