@@ -205,3 +205,17 @@ fn many_rows_of_zeros_are_no_copies() {
     });
     assert!(assumption(&analyse(&sets, Validation::new())).contains("look independent"));
 }
+
+#[test]
+fn own_folds_that_cut_through_units_are_refused() {
+    let [x, y] = [0, 1].map(|seed| series(seed, 200, 0.9));
+    let sets = Sets::pair(&x, &y).unwrap();
+    let run = |sets: &Sets, is_held_out: fn(&usize) -> bool| {
+        let (held_out, training) = (0..200).partition(is_held_out);
+        Validation::new().run(&Cca::new(), &sets.clone().folds([(training, held_out)]).unwrap())
+    };
+    for sets in [sets.clone().groups((0..200).map(|row| row / 4)).unwrap(), sets] {
+        assert!(run(&sets, |row| row % 4 == 0).unwrap_err().to_string().contains("on both sides"));
+        assert!(run(&sets, |row| *row >= 152).is_ok());
+    }
+}

@@ -19,6 +19,23 @@ pub enum Mismatch {
     #[error("the data have {found:?} columns but {named:?} are named")]
     Names { found: Vec<usize>, named: Vec<usize> },
 
+    #[error(
+        "fold {fold} must have training rows and held-out rows, all below {rows} and none of them twice"
+    )]
+    Fold { fold: usize, rows: usize },
+
+    #[error(
+        "the folds put rows that belong together on both sides, so noise would hold up; keep groups and \
+         stretches of a series whole, or give no groups and set dependence to none"
+    )]
+    LeakingFolds,
+
+    #[error(
+        "permutation {permutation} has {entries} entries, but must list each of the {rows} rows in use once, \
+         counted from 0 or from 1; rows that are dropped or have weight 0 do not count"
+    )]
+    Permutation { permutation: usize, entries: usize, rows: usize },
+
     #[error("two sets are called {set:?}; give each its own name")]
     RepeatedSet { set: String },
 

@@ -1,6 +1,6 @@
 //! The user's own folds and permutations, for designs that no default covers.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Mismatch, Result};
 
 /// The training rows and the held-out rows of one fold.
 pub(crate) type Split = (Vec<usize>, Vec<usize>);
@@ -26,12 +26,8 @@ impl Given {
                 && !held_out.is_empty()
                 && are_distinct(training.iter().chain(held_out), rows)
         };
-        let expected =
-            format!("two lists of rows below {rows}, neither empty and with no row twice");
         match splits.iter().position(|split| !is_sound(split)) {
-            Some(at) => {
-                Err(Error::option("a fold", format!("not sound (number {})", at + 1), expected))
-            }
+            Some(at) => Err(Mismatch::Fold { fold: at + 1, rows }.into()),
             None if splits.is_empty() => {
                 Err(Error::option("the list of folds", "empty", "at least one fold"))
             }
@@ -46,14 +42,12 @@ impl Given {
                 order.iter_mut().for_each(|row| *row -= 1);
             }
             if order.len() != rows || !are_distinct(&*order, rows) {
-                let found = format!(
-                    "no order of the rows (number {}, with {} entries)",
-                    at + 1,
-                    order.len()
-                );
-                let expected =
-                    format!("a list of each of the {rows} rows in use, counted from 0 or from 1");
-                return Err(Error::option("a permutation", found, expected));
+                return Err(Mismatch::Permutation {
+                    permutation: at + 1,
+                    entries: order.len(),
+                    rows,
+                }
+                .into());
             }
         }
         permutations.retain(|order| !order.is_sorted());

@@ -1,10 +1,31 @@
 //! Folds that give each row one of three roles. Each comes with the number of its repeat.
 
-use crate::sampling::Split;
+use crate::sampling::{Sampling, Split};
+use std::collections::HashSet;
 
 pub(super) const TRAINING: u32 = 0;
 pub(super) const HELD_OUT: u32 = 1;
 const UNUSED: u32 = 2;
+/// Folds leak if more than this fraction of the held-out rows are tied to a training row.
+const LEAKING: f64 = 0.2;
+
+/// Whether the user's own folds train on the held-out rows' units or, in a series, their neighbours.
+pub(super) fn leak(sampling: &Sampling) -> bool {
+    let is_serial = sampling.finding.is_serial();
+    let tied = |(training, held_out): &Split| {
+        let key = |row: usize| if is_serial { Some(row as u64) } else { sampling.unit(row) };
+        let seen: HashSet<u64> = training.iter().filter_map(|&row| key(row)).collect();
+        let near = |key: u64| if is_serial { [key.wrapping_sub(1), key + 1] } else { [key; 2] };
+        held_out
+            .iter()
+            .filter_map(|&row| key(row))
+            .filter(|&key| near(key).iter().any(|key| seen.contains(key)))
+            .count()
+    };
+    let splits = sampling.given_splits().iter();
+    splits.clone().map(tied).sum::<usize>() as f64
+        > LEAKING * splits.map(|(_, held_out)| held_out.len()).sum::<usize>() as f64
+}
 
 /// The user's own. A fold that holds a row out again begins a new repeat.
 pub(super) fn given(splits: &[Split], rows: usize) -> impl Iterator<Item = (usize, Vec<u32>)> {

@@ -6,8 +6,8 @@ use super::evidence::{FoldScores, Tier};
 use super::partition::Partition;
 use super::plan::{Fold, Plan};
 use super::resample::{Draws, Running};
-use super::{Estimate, Interval, influence};
-use crate::error::{Degeneracy, Error, Result};
+use super::{Estimate, Interval, influence, listed_folds};
+use crate::error::{Degeneracy, Error, Mismatch, Result};
 use crate::model::Model;
 use crate::note::{Note, NoteKind};
 use crate::score_sums::ScoreSums;
@@ -112,6 +112,8 @@ pub(super) fn run(plan: &Plan, model: &Model, notes: &mut Vec<Note>) -> Result<C
     let count = folds.iter().take_while(|fold| fold.repeat == 0).count();
     if !plan.has_given_folds {
         check_count(plan, model, count)?;
+    } else if plan.first().held().is_some_and(|held| listed_folds::leak(&held.sets.sampling)) {
+        return Err(Mismatch::LeakingFolds.into());
     }
     let held = plan.first().held().map_or(0, |held| held.slices.len());
     let (scores, [fewest, most]) = KEPT_SCORES;
