@@ -17,7 +17,7 @@ pub(super) fn sentence(model: &Model, finding: Finding) -> String {
         Finding::Independent => format!("Rows look independent and were taken to be so; {IF_RELATED}."),
         Finding::Sorted => format!("Rows look merely sorted and were taken to be independent; {IF_RELATED}."),
         Finding::Serial { run, .. } => {
-            format!("Rows were taken for a series whose neighbours are alike, and kept together in runs of {run}; {IF_NOT}.")
+            format!("Rows were treated as a series whose neighbours are alike, and kept together in runs of {run}; {IF_NOT}.")
         }
         Finding::Waves { subjects } => format!("Rows were taken for waves of the same {subjects} subjects, whose rows were kept together; {IF_NOT}."),
         Finding::Duplicates => format!("More rows are identical than chance gives, so copies were kept together; {IF_NOT}."),

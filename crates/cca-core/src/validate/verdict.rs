@@ -137,15 +137,18 @@ impl Analysis {
         component > 0 && interval.is_some_and(|ends| ends.low <= 0.0 && ends.high >= 0.0)
     }
 
+    /// Whether there were enough permutations for a p-value at the level.
+    fn can_reject(&self) -> bool {
+        self.permutation.as_ref().is_some_and(|test| (test.draws + 1) as f64 * LEVEL >= 1.0)
+    }
+
     fn confirmed(&self) -> Option<usize> {
         let evidence =
             &self.cross_validation.as_ref().filter(|result| !result.evidence[0].is_nan())?.evidence;
-        let can_reject =
-            self.permutation.as_ref().is_some_and(|test| (test.draws + 1) as f64 * LEVEL >= 1.0);
         let holds = |&k: &usize| {
             evidence[k] > Verdict::CONVINCING
                 && !self.may_be_an_echo(k)
-                && !(can_reject && self.p_value(k).is_some_and(|p| p > LEVEL))
+                && !(self.can_reject() && self.p_value(k).is_some_and(|p| p > LEVEL))
         };
         Some((0..evidence.len()).take_while(holds).count())
     }
@@ -216,7 +219,7 @@ impl Analysis {
             })
             .unwrap_or_default();
         let figures = format!("correlates {first:.2} in sample{held_out}{tested}");
-        let evidence = if self.p_value(0).is_some() {
+        let evidence = if self.p_value(0).is_some() && self.can_reject() {
             "on held-out rows and under permutation"
         } else {
             "on held-out rows"
