@@ -200,8 +200,12 @@ fn ordered_experiments_are_confirmed() {
 
 #[test]
 fn many_rows_of_zeros_are_no_copies() {
+    let absent = noise(9, 300, 1);
     let sets = [0, 1].map(|seed| {
-        mapped(&noise(seed, 300, 3), |i, _, value| if i * i % 23 < 3 { 0.0 } else { value + 4.0 })
+        mapped(
+            &noise(seed, 300, 3),
+            |i, _, value| if absent[(i, 0)] > 1.0 { 0.0 } else { value + 4.0 },
+        )
     });
     assert!(assumption(&analyse(&sets, Validation::new())).contains("look independent"));
 }

@@ -10,7 +10,7 @@ pub(super) const ROWS_TO_CENTRE: usize = 4;
 /// A run this long is centred by itself, which removes any drift that is slower than the runs.
 const LONG_RUN: usize = 32;
 /// The mean of fewer cycles is too noisy to subtract; prewhitening alone serves those.
-const FEWEST_CYCLES: usize = 8;
+const FEWEST_CYCLES: usize = 4;
 
 pub(super) struct Layout {
     pub weights: Vec<f64>,
