@@ -33,7 +33,8 @@ fn first_p(analysis: &Analysis) -> Option<f64> {
 #[test]
 fn each_kind_of_rows_is_named_and_loses_its_parametric_p_value() {
     let twice: Vec<usize> = (0..300).map(|row| row * row % 151).collect();
-    let kinds: [(&str, &dyn Fn(usize) -> Mat<f64>); 5] = [
+    type Draw<'a> = &'a dyn Fn(usize) -> Mat<f64>;
+    let kinds: [(&str, Draw); 5] = [
         ("a series", &|seed| series(seed, 300, 0.8)),
         ("a series", &|seed| in_units(seed, 300, |row| row / 5)),
         ("a series", &|seed| in_units(seed, 300, |row| row % 12)),

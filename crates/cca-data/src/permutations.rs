@@ -11,7 +11,7 @@ use std::path::Path;
 /// A file that cannot be read, or a cell that is not a whole number, 0 or more.
 pub fn read_permutations(path: impl AsRef<Path>) -> Result<Vec<Vec<usize>>> {
     let open =
-        |header| Source::open(&[path.as_ref()], &ReadOptions { header, ..ReadOptions::default() });
+        |header| Source::open([path.as_ref()], &ReadOptions { header, ..ReadOptions::default() });
     // A first line of numbers is refused as ambiguous, but here it is data.
     let source = open(None).or_else(|_| open(Some(false)))?;
     let columns = source.all_columns().filter(|&column| source.info(column).role == Role::Variable);
