@@ -181,7 +181,11 @@ fn on_real_rows() -> Vec<Study> {
             )),
             Some(("verdict finds a real pair", Measure::Finds, link)),
         ];
-        for (what, measure, link) in measures.into_iter().flatten() {
+        // A shared scale is a real link, though no linear one.
+        let has_null = method != "kernel" || !matches!(kind, Kind::RowScale | Kind::ScaledVisits);
+        for (what, measure, link) in
+            measures.into_iter().flatten().filter(|(.., link)| has_null || *link > 0.0)
+        {
             let mut estimator = make();
             estimator.options_mut().impute = (kind == Kind::Gaps).then_some(Impute::Mean);
             let data = Data::Real { kind, widths, link, is_streamed };

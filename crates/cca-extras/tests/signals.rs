@@ -230,3 +230,16 @@ fn a_third_moment_is_not_judged_by_correlations() {
     assert!(analysis.verdict.sentences[1].contains("permutation test"));
     assert_eq!(analysis.permutation.unwrap().p_values[0], Some(0.025));
 }
+
+#[test]
+fn a_link_between_the_rows_lengths_passes_the_permutations_of_a_kernel() {
+    let radii = noise(9, 200, 1);
+    let [x, y] =
+        [0, 1].map(|set| mapped(&noise(set, 200, 3), |i, _, value| value * radii[(i, 0)].exp()));
+    let (kernel, checks) =
+        (KernelCca::new().ridge(0.05).components(1), Validation::new().permutations(19));
+    assert_eq!(
+        checks.run(&kernel, &Sets::pair(&x, &y).unwrap()).unwrap().verdict.confirmed,
+        Some(1)
+    );
+}

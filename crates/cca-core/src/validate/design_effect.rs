@@ -160,6 +160,10 @@ pub(super) fn of(model: &Model, estimator: &dyn Estimator, sets: &Sets) -> Resul
 
 /// Whether the same rows are large in two sets, which a shuffle of the rows would not preserve.
 pub(super) fn share_a_row_scale(model: &Model, sets: &Sets) -> bool {
+    // To a nonlinear method that is a link like any other.
+    if model.x().weights().is_none() {
+        return false;
+    }
     if model.tags.canonical && !model.design.weighted {
         return model.design_effects.first().is_some_and(|effect| *effect != 1.0);
     }
