@@ -104,6 +104,8 @@ impl Repeat<'_> {
                 bound(&mut scores[rows.clone()], &weights[rows.clone()], &mut scratch)
             });
         }
+        // A cycle in the spread of skewed scores has become one in their mean.
+        scores.iter_mut().for_each(|scores| layout.remove_cycle(scores));
         weights
             .iter_mut()
             .zip(scores[0].iter().zip(&scores[1]))
