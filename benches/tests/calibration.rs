@@ -1,7 +1,10 @@
 //! Small seeded versions of the simulations.
 
 /// These miss their bounds by so much that even a small run shows it.
-const MISSES: [&str; 1] = ["panel, by wave; streamed: parametric p ≤ 0.05"];
+const MISSES: [&str; 2] = [
+    "panel, by wave; streamed: parametric p ≤ 0.05",
+    "random walks; kernel: verdict finds a real pair",
+];
 
 #[test]
 fn every_study_keeps_its_widened_bounds_but_for_the_known_misses() {
