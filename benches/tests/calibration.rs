@@ -1,7 +1,8 @@
 //! Small seeded versions of the simulations.
 
 /// These miss their bounds by so much that even a small run shows it.
-const MISSES: [&str; 2] = [
+const MISSES: [&str; 3] = [
+    "random walks; sparse: verdict finds a real pair",
     "panel, by wave; streamed: parametric p ≤ 0.05",
     "random walks; kernel: verdict finds a real pair",
 ];
