@@ -24,8 +24,9 @@ fn layering() -> Result<()> {
     Ok(())
 }
 
-/// Runs the examples, which the tests have built.
 fn examples() -> Result<()> {
+    // Those that have tests were built only as tests.
+    run(&mut cargo("build --workspace --examples"))?;
     let names = ["penguins", "slices", "wide", "kernel", "three_sets", "fusion", "continuum"];
     names.iter().try_for_each(|name| {
         read(&mut command(target().join("debug/examples").join(name), "")).map(drop)
