@@ -25,4 +25,4 @@ def test_loadings_and_held_out_correlations_are_covered():
         held_out = analysis.held_out_low[0] <= in_new_rows <= analysis.held_out_high[0]
         covered.append([inside[:6].mean(), inside[6:].mean(), held_out])
     rates = np.mean(covered, axis=0)
-    assert np.all((0.89 <= rates) & (rates < 1)), rates
+    assert np.all((rates >= 0.89) & (rates < 1)), rates
