@@ -21,7 +21,9 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
                 let scale = 2.0 * own.col(0).norm_l1() / held_out.len() as f64;
                 centred(&mapped(&own, |_, _, score| score / (score.abs() + scale)))
             });
-            products.extend((0..held_out.len()).map(|row| u[(row, 0)] * v[(row, 0)]));
+            // Centring takes one degree of freedom from each fold.
+            let factor = held_out.len() as f64 / (held_out.len() - 1) as f64;
+            products.extend((0..held_out.len()).map(|row| (u[(row, 0)] * v[(row, 0)], factor)));
             pairs.extend(held_out.iter().map(|&row| (scores[0][(row, 0)], scores[1][(row, 0)])));
         }
         let sum = |term: fn(f64, f64) -> f64| pairs.iter().map(|&(u, v)| term(u, v)).sum::<f64>();
@@ -33,14 +35,13 @@ fn held_out_correlations_are_those_of_the_pooled_scores() {
             &[sum(|u, v| u * v) / (sum(|u, _| u * u) * sum(|_, v| v * v)).sqrt()],
             1e-11,
         );
-        let mean = products.iter().sum::<f64>() / rows as f64;
-        let squares = products.iter().map(|product| (product - mean).powi(2)).sum::<f64>();
-        // Centring takes one degree of freedom from each fold.
-        let ratio = rows as f64 * mean * mean / squares * (rows - 5) as f64 / rows as f64;
+        let mean = products.iter().map(|(product, _)| product).sum::<f64>() / rows as f64;
+        let squares = products.iter().map(|(product, factor)| factor * (product - mean).powi(2));
+        let ratio = rows as f64 * mean * mean / squares.sum::<f64>();
         assert_close(
             &found.evidence[..1],
             &[(free * (rows as f64 - 1.5) * ratio.ln_1p()).sqrt()],
-            1e-3,
+            1e-9,
         );
     }
 }
